@@ -1,0 +1,1 @@
+"""Everything around a solver: instance files, experiments, stored results and reports."""

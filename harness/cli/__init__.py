@@ -1,0 +1,1 @@
+"""The `arena` command line: one thin module per command."""

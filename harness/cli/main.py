@@ -1,0 +1,49 @@
+"""The entry point: finds the command, and turns input errors into one message and exit 2."""
+
+import sys
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from solvers.errors import InputError
+
+# Each module defines `command`, and imports heavy libraries only inside it.
+COMMANDS = {
+    "solve": "solve",
+    "check": "check",
+    "init": "init",
+    "list": "listing",
+    "run": "run",
+    "status": "status",
+    "replay": "replay",
+    "report": "report",
+    "pairs": "pairs",
+    "import": "importing",
+    "export": "export",
+    "study": "study",
+}
+
+
+def _options(
+    debug: Annotated[bool, typer.Option("--debug", help="Show a traceback on errors.")] = False,
+) -> None:
+    """Benchmark constraint solvers and search heuristics on XCSP instances."""
+
+
+def main() -> None:
+    arguments = [argument for argument in sys.argv[1:] if argument != "--debug"]
+    app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+    app.callback()(_options)
+    for name in arguments[:1] if arguments and arguments[0] in COMMANDS else COMMANDS:
+        app.command(name)(import_module(f"harness.cli.{COMMANDS[name]}").command)
+    try:
+        app(arguments, prog_name="arena")
+    except Exception as error:
+        if "--debug" in sys.argv:
+            raise
+        if isinstance(error, InputError | OSError):
+            print(f"arena: {error}", file=sys.stderr)
+            sys.exit(2)
+        print(f"arena: internal error: {error!r}; --debug shows where", file=sys.stderr)
+        sys.exit(70)

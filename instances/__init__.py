@@ -1,0 +1,1 @@
+"""Instances and PyCSP3 models written for this project."""

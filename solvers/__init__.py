@@ -1,0 +1,1 @@
+"""The problem model, the native solver and the adapters for other solvers."""

@@ -1,0 +1,109 @@
+"""What every constraint offers, and the forms that carry most instances."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, fields, is_dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from solvers.model.domain import Domain
+from solvers.model.expressions import COMPARISONS, Expr, Param, Var, evaluate, is_true
+
+STAR = np.iinfo(np.int64).min  # `*` in a table: any value
+
+
+@dataclass(frozen=True, slots=True)
+class Constraint(ABC):
+    @abstractmethod
+    def holds(self, values: Sequence[int]) -> bool:
+        """The plain meaning. An undefined term may raise ZeroDivisionError, which means no."""
+
+
+@dataclass(frozen=True, slots=True)
+class Condition:
+    """`(op, operand)`: `in` and `notin` take a Domain, the other comparisons an expression."""
+
+    op: str
+    operand: Expr | Domain
+
+    def accepts(self, value: int, values: Sequence[int]) -> bool:
+        if isinstance(self.operand, Domain):
+            return (value in self.operand) == (self.op == "in")
+        return COMPARISONS[self.op](value, evaluate(self.operand, values))
+
+
+@dataclass(frozen=True, slots=True)
+class Intension(Constraint):
+    predicate: Expr
+
+    def holds(self, values: Sequence[int]) -> bool:
+        return is_true(self.predicate, values)
+
+
+@dataclass(frozen=True, slots=True)
+class Membership(Constraint):
+    """A unary table: the term is in the set, or outside it."""
+
+    term: Expr
+    members: Domain
+    supports: bool
+
+    def holds(self, values: Sequence[int]) -> bool:
+        return (evaluate(self.term, values) in self.members) == self.supports
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Table:
+    """Tuples, one a row, in any signed integer type (int64 if a cell is STAR).
+
+    Constraints share a table by identity.
+    """
+
+    rows: NDArray[np.signedinteger[Any]]
+    supports: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Extension(Constraint):
+    terms: tuple[Expr, ...]
+    table: Table
+
+    def holds(self, values: Sequence[int]) -> bool:
+        rows = self.table.rows
+        for position, term in enumerate(self.terms):
+            cells = rows[:, position]
+            rows = rows[(cells == evaluate(term, values)) | (cells == STAR)]
+        return (len(rows) > 0) == self.table.supports
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Group(Constraint):
+    """One template, and a row of arguments for each member.
+
+    A column holds variable indices where `is_variable` says so, and constants otherwise.
+    """
+
+    template: Constraint
+    arguments: NDArray[np.int64]
+    is_variable: tuple[bool, ...]
+
+    def members(self) -> Iterator[Constraint]:
+        for row in self.arguments:
+            cells = zip(row.tolist(), self.is_variable, strict=True)
+            yield fill(self.template, [Var(cell) if is_var else cell for cell, is_var in cells])
+
+    def holds(self, values: Sequence[int]) -> bool:
+        return all(member.holds(values) for member in self.members())
+
+
+def fill(part: Any, arguments: Sequence[Expr]) -> Any:
+    """A copy of a template, or of any part of one, with its parameters replaced."""
+    if isinstance(part, Param):
+        return arguments[part.column]
+    if isinstance(part, tuple):
+        return tuple([fill(item, arguments) for item in part])
+    if isinstance(part, Var | Domain | Table | Group | type) or not is_dataclass(part):
+        return part
+    return replace(part, **{f.name: fill(getattr(part, f.name), arguments) for f in fields(part)})

@@ -1,0 +1,112 @@
+"""Integer expressions and their meaning.
+
+Booleans are 0 and 1, and any other integer counts as true. `div` and `mod` truncate toward zero.
+Dividing by zero is undefined: that makes the nearest enclosing comparison or logical operand
+false. `if` looks only at the branch that it takes.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from math import prod
+from typing import TypeAlias
+
+
+@dataclass(frozen=True, slots=True)
+class Var:
+    """A variable, by its position in `Problem.domains`."""
+
+    index: int
+
+
+@dataclass(frozen=True, slots=True)
+class Param:
+    """In a group's template: the argument in this column."""
+
+    column: int
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    """An operator by its XCSP3 name. `in(x,set(a,b))` is stored flat, as `in(x,a,b)`."""
+
+    op: str
+    args: tuple["Expr", ...]
+
+
+Expr: TypeAlias = int | Var | Param | Call
+
+
+def _div(a: int, b: int) -> int:
+    quotient = abs(a) // abs(b)
+    return quotient if (a < 0) == (b < 0) else -quotient
+
+
+ARITHMETIC: dict[str, Callable[..., int]] = {
+    "neg": lambda a: -a,
+    "abs": abs,
+    "sqr": lambda a: a * a,
+    "add": lambda *terms: sum(terms),
+    "sub": lambda a, b: a - b,
+    "mul": lambda *factors: prod(factors),
+    "div": _div,
+    "mod": lambda a, b: a - b * _div(a, b),
+    "pow": lambda a, b: a**b if b >= 0 else _div(1, a**-b),
+    "dist": lambda a, b: abs(a - b),
+    "min": lambda *terms: min(terms),
+    "max": lambda *terms: max(terms),
+}
+COMPARISONS: dict[str, Callable[..., bool]] = {
+    "lt": lambda a, b: a < b,
+    "le": lambda a, b: a <= b,
+    "ge": lambda a, b: a >= b,
+    "gt": lambda a, b: a > b,
+    "eq": lambda *terms: len(set(terms)) == 1,
+    "ne": lambda *terms: len(set(terms)) == len(terms),
+    "in": lambda a, *members: a in members,
+    "notin": lambda a, *members: a not in members,
+}
+LOGIC: dict[str, Callable[..., bool]] = {
+    "not": lambda a: not a,
+    "and": lambda *truths: all(truths),
+    "or": lambda *truths: any(truths),
+    "xor": lambda *truths: sum(truths) % 2 == 1,
+    "iff": lambda *truths: len(set(truths)) == 1,
+    "imp": lambda a, b: not a or b,
+}
+
+
+def evaluate(expr: Expr, values: Sequence[int]) -> int:
+    """The value under a full assignment. Raises ZeroDivisionError where it is undefined."""
+    if isinstance(expr, Var):
+        return values[expr.index]
+    if isinstance(expr, int):
+        return expr
+    if isinstance(expr, Param):
+        raise TypeError("a group's template has no value until its arguments are filled in")
+    op, args = expr.op, expr.args
+    if op == "if":
+        return evaluate(args[1] if is_true(args[0], values) else args[2], values)
+    if op in ARITHMETIC:
+        return ARITHMETIC[op](*[evaluate(arg, values) for arg in args])
+    if op in LOGIC:
+        return int(LOGIC[op](*[is_true(arg, values) for arg in args]))
+    try:
+        return int(COMPARISONS[op](*[evaluate(arg, values) for arg in args]))
+    except ZeroDivisionError:
+        return 0
+
+
+def is_true(expr: Expr, values: Sequence[int]) -> bool:
+    try:
+        return evaluate(expr, values) != 0
+    except ZeroDivisionError:
+        return False
+
+
+def leaves(expr: Expr) -> Iterator[int | Var | Param]:
+    """The constants, variables and parameters, left to right, with repeats."""
+    if isinstance(expr, Call):
+        for arg in expr.args:
+            yield from leaves(arg)
+    else:
+        yield expr

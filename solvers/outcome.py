@@ -1,0 +1,48 @@
+"""What a solver is allowed to spend, and what it answers."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Literal
+
+
+class Status(StrEnum):
+    """A solver's verdict. An optimisation run with a solution but no proof is SAT."""
+
+    SAT = "SAT"
+    UNSAT = "UNSAT"
+    OPTIMUM = "OPTIMUM"
+    UNKNOWN = "UNKNOWN"
+    UNSUPPORTED = "UNSUPPORTED"
+
+
+@dataclass(frozen=True)
+class Budget:
+    """Limits that the native solver watches itself. Times run from the call to `solve`."""
+
+    cpu_s: float | None = None
+    wall_s: float | None = None
+    nodes: int | None = None
+    checks: int | None = None
+
+
+Stop = Literal["time", "nodes", "checks", "signal"]
+
+
+@dataclass
+class Outcome:
+    """One run's answer, not yet verified. A counter is None if the solver does not report it."""
+
+    status: Status
+    solution: list[int] | None = None  # the last or best one, in the order of `Problem.domains`
+    objective: int | None = None
+    bounds: list[tuple[float, int]] = field(default_factory=list)  # (CPU seconds, objective)
+    solutions: int = 0
+    nodes: int | None = None
+    fails: int | None = None
+    checks: int | None = None
+    restarts: int | None = None
+    load_s: float | None = None
+    search_s: float | None = None
+    stopped_by: Stop | None = None
+    reason: str = ""  # what is unsupported
+    plays: dict[str, int] = field(default_factory=dict)  # runs between restarts, by bandit arm
