@@ -2,7 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields, is_dataclass, replace
+from dataclasses import dataclass, fields, is_dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,13 @@ class Constraint(ABC):
     @abstractmethod
     def holds(self, values: Sequence[int]) -> bool:
         """The plain meaning. An undefined term may raise ZeroDivisionError, which means no."""
+
+
+def satisfied(constraint: Constraint, values: Sequence[int]) -> bool:
+    try:
+        return constraint.holds(values)
+    except ZeroDivisionError:
+        return False
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,6 +112,13 @@ def fill(part: Any, arguments: Sequence[Expr]) -> Any:
         return arguments[part.column]
     if isinstance(part, tuple):
         return tuple([fill(item, arguments) for item in part])
-    if isinstance(part, Var | Domain | Table | Group | type) or not is_dataclass(part):
-        return part
-    return replace(part, **{f.name: fill(getattr(part, f.name), arguments) for f in fields(part)})
+    names = _fillable(part.__class__)
+    return type(part)(*[fill(getattr(part, name), arguments) for name in names]) if names else part
+
+
+@cache
+def _fillable(kind: type) -> tuple[str, ...]:
+    """The fields that may hold a parameter. What is shared by identity holds none."""
+    if kind in (Var, Domain) or kind.__eq__ is object.__eq__ or kind is Group:
+        return ()
+    return tuple(field.name for field in fields(kind)) if is_dataclass(kind) else ()

@@ -96,6 +96,10 @@ def evaluate(expr: Expr, values: Sequence[int]) -> int:
         return 0
 
 
+def evaluate_all(terms: Sequence[Expr], values: Sequence[int]) -> list[int]:
+    return [values[t.index] if isinstance(t, Var) else evaluate(t, values) for t in terms]
+
+
 def is_true(expr: Expr, values: Sequence[int]) -> bool:
     try:
         return evaluate(expr, values) != 0
