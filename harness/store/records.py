@@ -1,0 +1,85 @@
+"""What a results folder holds, as plain records."""
+
+from dataclasses import asdict, dataclass, field
+from enum import StrEnum
+from typing import Any, Literal
+
+from solvers.outcome import Status
+
+Kind = Literal["csp", "min", "max"]
+Limit = Literal["cpu_s", "wall_s", "memory_mb", "checks", "nodes"]
+
+
+class Ending(StrEnum):
+    """How a run ended: the `outcome` column."""
+
+    SOLVED = "solved"
+    TIMEOUT = "timeout"
+    MEMORY = "out of memory"
+    CHECKS = "out of checks"
+    NODES = "out of nodes"
+    GAVE_UP = "gave up"  # ended by itself within its limits, undecided
+    CRASHED = "crashed"
+    UNSUPPORTED = "unsupported"
+    BAD_INSTANCE = "bad instance"
+    WRONG = "wrong"
+
+
+@dataclass(frozen=True)
+class Limits:
+    """What one run may spend. None is no limit."""
+
+    cpu_s: float | None = None
+    wall_s: float | None = None
+    memory_mb: int | None = None
+    checks: int | None = None
+    nodes: int | None = None
+
+    def __str__(self) -> str:
+        return ", ".join(f"{key}={value:.12g}" for key, value in asdict(self).items() if value)
+
+
+@dataclass(frozen=True)
+class InstanceFacts:
+    name: str  # unique within an experiment
+    hash: str  # of the content; imported results, which have none, use the name
+    family: str
+    path: str = ""
+    kind: Kind | None = None  # None until a run has read the file
+
+
+@dataclass(frozen=True)
+class EntrantFacts:
+    """`definition` and `version` are an entrant's identity; its name is only a label."""
+
+    name: str
+    solver: str  # "native", a peer's name, or else the entrant's own name
+    definition: dict[str, Any] = field(default_factory=dict)
+    version: str = ""
+    profile: str | None = None
+    interpreted: bool = False
+
+
+@dataclass
+class Run:
+    """One finished run."""
+
+    status: Status  # what the solver claimed within its limits
+    outcome: Ending
+    objective: int | None = None
+    verified: bool = False  # it gave a solution, which passed the checker
+    cpu_s: float | None = None
+    wall_s: float | None = None
+    memory_mb: float | None = None
+    nodes: int | None = None
+    fails: int | None = None
+    checks: int | None = None
+    restarts: int | None = None
+    stopped_by: Limit | None = None
+    message: str = ""
+    kind: Kind | None = None  # of the instance
+    hardware: str = ""
+    bounds: list[tuple[float, int]] = field(default_factory=list)  # (CPU seconds, objective)
+    plays: dict[str, int] = field(default_factory=dict)
+    command: list[str] = field(default_factory=list)
+    log: str = ""

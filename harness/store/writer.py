@@ -1,0 +1,206 @@
+"""The one process that writes to a results folder."""
+
+import fcntl
+import json
+import sqlite3
+import time
+import zlib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Self
+
+from harness.store.database import FILE, SCHEMA, connect, explained
+from harness.store.records import EntrantFacts, InstanceFacts, Limits, Run
+from solvers.errors import InputError
+
+LOCK = "runner.lock"
+
+
+def require_ours(folder: Path) -> None:
+    """Refuses a place that already holds something other than results."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder}: is a file, not a results folder")
+    names = {path.name for path in folder.glob("[!.]*")}
+    if names and not names & {FILE, LOCK}:
+        raise InputError(f"{folder}: holds other files and no results; choose an empty folder")
+
+
+def is_running(folder: Path) -> bool:
+    if not (folder / LOCK).exists():
+        return False
+    with (folder / LOCK).open() as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+    return False
+
+
+class Writer:
+    """Call `begin`, then `add` for each run. Leaving the `with` block commits.
+
+    With `scratch`, it works on a copy in memory and the folder stays as it is.
+    """
+
+    def __init__(self, folder: Path, *, scratch: bool = False) -> None:
+        require_ours(folder)
+        self.folder = folder
+        self._lock = None
+        if scratch:
+            self.database = _copy(folder)
+            return
+        folder.mkdir(parents=True, exist_ok=True)
+        self._lock = (folder / LOCK).open("a")
+        try:
+            self._acquire(self._lock.fileno())
+            self.database = connect(folder, create=True)
+        except BaseException:
+            self._lock.close()
+            raise
+
+    def _acquire(self, lock: int) -> None:
+        for _ in range(10):  # `is_running` holds the lock for an instant
+            try:
+                return fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                time.sleep(0.02)
+        raise InputError(f"{self.folder}: another arena is already running in this folder")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        try:
+            with explained(self.folder):
+                if error is None:
+                    self.database.commit()
+                elif isinstance(error, sqlite3.DatabaseError):
+                    raise error
+        finally:
+            self.database.close()
+            if self._lock:
+                self._lock.close()
+
+    def begin(
+        self,
+        instances: Sequence[InstanceFacts],
+        entrants: Sequence[EntrantFacts],
+        seeds: Sequence[int],
+        limits: Limits,
+        *,
+        file: str = "",
+        settings: Mapping[str, Any] | None = None,
+        versions: Mapping[str, str] | None = None,
+        imported: bool = False,
+    ) -> None:
+        """Makes this the folder's current experiment. `file` is the experiment file's text."""
+        execute = self.database.execute
+        if execute("SELECT 1 FROM experiments WHERE imported OR ?", (imported,)).fetchone():
+            raise InputError(f"{self.folder}: already holds other results; choose an empty folder")
+        self.instance_ids = self._enrol("instances", ["hash"], [vars(one) for one in instances])
+        rows = [
+            asdict(one) | {"definition": json.dumps(one.definition, sort_keys=True)}
+            for one in entrants
+        ]
+        self.entrant_ids = self._enrol("entrants", ["definition", "version"], rows)
+        self._limits = self._row("limits", asdict(limits))
+        self._hardware: dict[str, int] = {}
+        self._kinds: set[int] = set()
+        self._experiment = self._insert(
+            "experiments",
+            {
+                "started": datetime.now(UTC).isoformat(timespec="seconds"),
+                "file": file,
+                "settings": json.dumps(settings or {}),
+                "versions": json.dumps(versions or {}),
+                "limits": self._limits,
+                "seeds": json.dumps(list(seeds)),
+                "imported": imported,
+            },
+        )
+
+    def _enrol(
+        self, table: str, identity: list[str], rows: Sequence[Mapping[str, Any]]
+    ) -> dict[str, int]:
+        """Finds each row again by its identity, so that a renamed one keeps its runs."""
+        stored: dict[tuple[str, ...], dict[int, str]] = {}
+        query = f"SELECT id, name, {', '.join(identity)} FROM {table}"
+        for number, name, *key in self.database.execute(query):
+            stored.setdefault(tuple(key), {})[number] = name
+        self.database.execute(f"UPDATE {table} SET position = NULL")
+        ids: dict[str, int] = {}
+        for same_name in (True, False):
+            for row in rows:
+                free = stored.get(tuple(row[column] for column in identity), {})
+                found = (n for n, name in free.items() if name == row["name"] or not same_name)
+                if row["name"] not in ids and (number := next(found, None)):
+                    ids[row["name"]] = number
+                    del free[number]
+        for position, row in enumerate(rows):
+            values = {k: v for k, v in row.items() if v is not None} | {"position": position}
+            if number := ids.get(row["name"]):
+                changes = ", ".join(f"{column} = :{column}" for column in values)
+                self.database.execute(f"UPDATE {table} SET {changes} WHERE id = {number}", values)
+            else:
+                ids[row["name"]] = self._insert(table, values)
+        return ids
+
+    def _insert(self, table: str, values: Mapping[str, Any]) -> int:
+        marks = ", ".join("?" * len(values))
+        query = f"INSERT INTO {table} ({', '.join(values)}) VALUES ({marks})"
+        return self.database.execute(query, tuple(values.values())).lastrowid or 0
+
+    def _row(self, table: str, values: Mapping[str, Any]) -> int:
+        match = " AND ".join(f"{column} IS :{column}" for column in values)
+        found = self.database.execute(f"SELECT id FROM {table} WHERE {match}", values).fetchone()
+        return int(found[0]) if found else self._insert(table, values)
+
+    def add(self, instance: str, entrant: str, seed: int, run: Run) -> int:
+        """Stores a run under the names given to `begin`, and returns its id."""
+        row = self.instance_ids[instance]
+        if run.hardware not in self._hardware:
+            self._hardware[run.hardware] = self._row("hardware", {"description": run.hardware})
+        if run.kind and row not in self._kinds:
+            self._kinds.add(row)
+            self.database.execute("UPDATE instances SET kind = ? WHERE id = ?", (run.kind, row))
+        number = self.database.execute(
+            f"INSERT INTO runs VALUES (NULL, 1{', ?' * 19})",
+            (
+                *(self._experiment, row, self.entrant_ids[entrant], seed, self._limits),
+                *(self._hardware[run.hardware], run.status.value, run.outcome.value),
+                *(run.objective, run.verified, run.cpu_s, run.wall_s, run.memory_mb, run.nodes),
+                *(run.fails, run.checks, run.restarts, run.stopped_by, run.message),
+            ),
+        ).lastrowid
+        if run.bounds or run.plays or run.command or run.log:
+            texts = map(json.dumps, (run.bounds, run.plays, run.command))
+            log = zlib.compress(run.log.encode(errors="replace"), 1)
+            self.database.execute(
+                "INSERT INTO details VALUES (?, ?, ?, ?, ?)", (number, *texts, log)
+            )
+        return number or 0
+
+    def mark(self, runs: Iterable[int], *, current: bool) -> None:
+        """Says whether these runs belong to the current experiment."""
+        query = f"UPDATE runs SET current = {int(current)} WHERE id = ?"
+        self.database.executemany(query, ((run,) for run in runs))
+
+    def commit(self) -> None:
+        self.database.commit()
+
+
+def _copy(folder: Path) -> sqlite3.Connection:
+    """The folder's tables, without the logs."""
+    copy = sqlite3.connect(":memory:")
+    copy.executescript(SCHEMA)
+    if (folder / FILE).is_file() and (folder / FILE).stat().st_size:
+        connect(folder, create=True).close()
+        with explained(folder):
+            copy.execute("ATTACH ? AS stored", (str(folder / FILE),))
+            for table in ("experiments", "instances", "entrants", "limits", "runs", "hashes"):
+                copy.execute(f"INSERT INTO {table} SELECT * FROM stored.{table}")
+            copy.commit()
+            copy.execute("DETACH stored")
+    return copy
