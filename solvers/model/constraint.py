@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solvers.model.domain import Domain
-from solvers.model.expressions import COMPARISONS, Expr, Param, Var, evaluate, is_true
+from solvers.model.expressions import COMPARISONS, Call, Expr, Param, Var, evaluate, is_true, join
 
 STAR = np.iinfo(np.int64).min  # `*` in a table: any value
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Constraint(ABC):
     @abstractmethod
     def holds(self, values: Sequence[int]) -> bool:
@@ -40,6 +40,18 @@ class Condition:
         if isinstance(self.operand, Domain):
             return (value in self.operand) == (self.op == "in")
         return COMPARISONS[self.op](value, evaluate(self.operand, values))
+
+    def on(self, term: Expr) -> Expr:
+        """The expression that says: the term meets this condition."""
+        if not isinstance(self.operand, Domain):
+            return Call(self.op, (term, self.operand))
+        if self.operand.size <= 4 * len(self.operand.ranges):
+            return Call(self.op, (term, *self.operand))
+        low, high = ("ge", "le") if self.op == "in" else ("lt", "gt")
+        bounds = [(Call(low, (term, a)), Call(high, (term, b))) for a, b in self.operand.ranges]
+        if self.op == "in":
+            return join("or", [join("and", pair) for pair in bounds])
+        return join("and", [join("or", pair) for pair in bounds])
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,7 +94,8 @@ class Extension(Constraint):
         rows = self.table.rows
         for position, term in enumerate(self.terms):
             cells = rows[:, position]
-            rows = rows[(cells == evaluate(term, values)) | (cells == STAR)]
+            matching = cells == evaluate(term, values)
+            rows = rows[matching | (cells == STAR) if rows.dtype == np.int64 else matching]
         return (len(rows) > 0) == self.table.supports
 
 
@@ -98,9 +111,12 @@ class Group(Constraint):
     is_variable: tuple[bool, ...]
 
     def members(self) -> Iterator[Constraint]:
-        for row in self.arguments:
-            cells = zip(row.tolist(), self.is_variable, strict=True)
-            yield fill(self.template, [Var(cell) if is_var else cell for cell, is_var in cells])
+        return map(self.member, range(len(self.arguments)))
+
+    def member(self, row: int) -> Constraint:
+        cells = zip(self.arguments[row].tolist(), self.is_variable, strict=True)
+        member: Constraint = fill(self.template, [Var(c) if is_var else c for c, is_var in cells])
+        return member
 
     def holds(self, values: Sequence[int]) -> bool:
         return all(member.holds(values) for member in self.members())
@@ -116,9 +132,22 @@ def fill(part: Any, arguments: Sequence[Expr]) -> Any:
     return type(part)(*[fill(getattr(part, name), arguments) for name in names]) if names else part
 
 
+def mentioned(part: Any) -> Iterator[Var | Param]:
+    """The variables and parameters in a constraint that is no group, or in any part of one."""
+    pending = [part]
+    while pending:
+        item = pending.pop()
+        if isinstance(item, Var | Param):
+            yield item
+        elif isinstance(item, tuple):
+            pending.extend(reversed(item))
+        else:
+            pending.extend(getattr(item, name) for name in reversed(_fillable(item.__class__)))
+
+
 @cache
 def _fillable(kind: type) -> tuple[str, ...]:
     """The fields that may hold a parameter. What is shared by identity holds none."""
-    if kind in (Var, Domain) or kind.__eq__ is object.__eq__ or kind is Group:
+    if kind in (Var, Domain) or kind.__eq__ is object.__eq__:
         return ()
     return tuple(field.name for field in fields(kind)) if is_dataclass(kind) else ()

@@ -8,7 +8,7 @@ false. `if` looks only at the branch that it takes.
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from math import prod
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,6 +73,13 @@ LOGIC: dict[str, Callable[..., bool]] = {
     "iff": lambda *truths: len(set(truths)) == 1,
     "imp": lambda a, b: not a or b,
 }
+
+
+def join(op: Literal["and", "or"], tests: Sequence[Expr]) -> Expr:
+    """`and` or `or` over any number of tests, even none."""
+    if not tests:
+        return int(op == "and")
+    return tests[0] if len(tests) == 1 else Call(op, tuple(tests))
 
 
 def evaluate(expr: Expr, values: Sequence[int]) -> int:

@@ -1,9 +1,12 @@
 """An instance, whichever format it came from."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from math import prod
-from typing import Literal
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from solvers.model.constraint import Constraint
 from solvers.model.domain import Domain
@@ -33,11 +36,25 @@ class Objective:
                 return len(set(terms))
 
 
+class Origin(NamedTuple):
+    """What a constraint is called in its file, and its line: one for each member of a group."""
+
+    name: str
+    lines: Sequence[int] | NDArray[np.int64]
+
+
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """Variable i has the name `names[i]` and the domain `domains[i]`."""
+    """Variable i has the name `names[i]` and the domain `domains[i]`.
+
+    The fields after `objective` serve answers and messages; solving needs none of them.
+    """
 
     names: Sequence[str]
     domains: Sequence[Domain]
     constraints: Sequence[Constraint]
     objective: Objective | None = None
+    arrays: Mapping[str, NDArray[np.int32]] = field(default_factory=dict)  # -1: undefined cell
+    symbols: Sequence[str] = ()  # the value v of a symbolic variable stands for symbols[v]
+    symbolic: frozenset[int] = frozenset()
+    origins: Sequence[Origin] = ()  # one for each constraint, if the problem was read from a file

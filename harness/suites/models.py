@@ -1,0 +1,120 @@
+"""PyCSP3 models as instances: each is compiled once, in a subprocess, and cached."""
+
+import ast
+import fcntl
+import hashlib
+import os
+import re
+import subprocess
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TypeAlias
+
+from solvers.errors import InputError
+
+Data: TypeAlias = int | str | Path | Sequence[int | str | Path] | None
+
+_CACHE_FORMAT = "1"
+_SHOWN_LINES = 20
+
+
+def compile_model(path: Path | str, data: Data = None, variant: str | None = None) -> Path:
+    """The XCSP3 file of a model, named as in `Queens-v2-8.xml`.
+
+    `data` is a number, a JSON file or a list of those, or text as after PyCSP3's `-data=`. The
+    cache knows the model, the modules beside it that it imports, the data and PyCSP3's version.
+    """
+    model = Path(path).absolute()
+    if not model.is_file():
+        raise InputError(f"{path}: no such model")
+    items = _items(data)
+    files = {item: Path(item).absolute() for item in items if item.lower().endswith(".json")}
+    for item, file in files.items():
+        if not file.is_file():
+            raise InputError(f"{item}: no such data file for the model {path}")
+    contents = [files[item].read_bytes() if item in files else item for item in items]
+    sources = [source.read_bytes() for source in _sources(model)]
+    identity = _CACHE_FORMAT, version("pycsp3"), sources, contents, variant
+    folder = _cache_folder() / hashlib.sha256(repr(identity).encode()).hexdigest()[:32]
+    labels = [files[item].stem if item in files else item for item in items]
+    name = "-".join(filter(None, [model.stem, variant, *labels]))
+    target = folder / (re.sub(r"[^\w.=-]+", "_", name)[:100] + ".xml")
+    if not target.exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        with (folder / "lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not target.exists():
+                _compile(model, contents, variant, target)
+    return target
+
+
+def _cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "csp-arena" / "models"
+
+
+def _items(data: Data) -> list[str]:
+    if data is None:
+        return []
+    if isinstance(data, str) and Path(data[:1000]).suffix.lower() != ".json":
+        inner = data[1:-1] if data[:1] + data[-1:] in ("[]", "()") else data
+        return [item.strip() for item in inner.split(",")]
+    return [str(data)] if isinstance(data, int | str | Path) else [str(item) for item in data]
+
+
+def _sources(model: Path) -> list[Path]:
+    """The model, the modules of its folder that it imports, and the files there that they name."""
+    found = [model]
+    for source in found:
+        try:
+            nodes = list(ast.walk(ast.parse(source.read_bytes()))) if source.suffix == ".py" else []
+        except (SyntaxError, ValueError):
+            continue  # running the model will show the error
+        for node in nodes:
+            names = []
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                package = getattr(node, "module", None) or ""
+                modules = [package, *(f"{package}.{alias.name}" for alias in node.names)]
+                stems = [module.strip(".").replace(".", "/") for module in modules if module]
+                names = [stem + end for stem in stems for end in (".py", "/__init__.py")]
+            elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+                names = [node.value]
+            files = [model.parent / name for name in names]
+            found += [file for file in files if os.path.isfile(file) and file not in found]  # noqa: PTH113
+    return found
+
+
+def _compile(model: Path, data: list[bytes | str], variant: str | None, target: Path) -> None:
+    with TemporaryDirectory(dir=target.parent) as scratch:
+        output = Path(scratch, "instance.xml")
+        items = []
+        for position, item in enumerate(data):
+            if isinstance(item, bytes):  # a copy, as PyCSP3 misreads commas and `=` in a path
+                copy = Path(scratch, f"data{position}.json")
+                copy.write_bytes(item.removeprefix(b"\xef\xbb\xbf"))
+            items.append(str(copy) if isinstance(item, bytes) else item)
+        command = [sys.executable, "-B", str(model), f"-output={output}"]
+        if items:
+            alone = len(items) == 1 and "=" not in items[0]
+            command.append(f"-data={items[0]}" if alone else f"-data=[{','.join(items)}]")
+        if variant:
+            command.append(f"-variant={variant}")
+        run = subprocess.run(
+            command,
+            cwd=model.parent,
+            env={**os.environ, "PYTHONHASHSEED": "0"},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+            errors="replace",
+            check=False,
+        )
+        # PyCSP3 writes at exit, even what a failed model had posted so far.
+        if run.returncode != 0 or not output.exists():
+            lines = re.sub(r"\x1b\[[0-9;]*m", "", run.stdout).strip().splitlines()[-_SHOWN_LINES:]
+            said = "\n".join(lines) or "it wrote no instance: is it a PyCSP3 model?"
+            raise InputError(f"{model}: the model failed:\n{said}")
+        output.replace(target)

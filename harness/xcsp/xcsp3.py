@@ -1,0 +1,223 @@
+"""The structure of an XCSP3 instance: blocks, groups, slides, logic and the objective."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, cast
+
+from harness.xcsp.declarations import Declarations
+from harness.xcsp.document import Document, Element, check_attributes, text_of, unknown_element
+from harness.xcsp.form import Arguments, Context, Form, one_of, parameters
+from harness.xcsp.forms import READERS
+from harness.xcsp.groups import Encoder, Members, Placed
+from harness.xcsp.limits import MAX_NESTING, MAX_TERMS, MalformedError, within
+from harness.xcsp.scope import Scope
+from harness.xcsp.spelling import spell
+from harness.xcsp.tables import Tables
+from solvers.errors import UnsupportedError
+from solvers.model.constraint import Constraint, Group, Intension
+from solvers.model.expressions import Call, Expr
+from solvers.model.globals import Formula
+from solvers.model.globals.logic import Connective
+from solvers.model.problem import Objective, Origin, Problem
+
+_SECTIONS = ("variables", "constraints", "objectives", "annotations")
+_LOGIC = {"and": 0, "or": 0, "xor": 0, "iff": 0, "not": 1, "ifThen": 2, "ifThenElse": 3}  # 0: any
+_AGGREGATES = ("expression", "sum", "product", "minimum", "maximum", "nValues", "lex")
+_NO_ARGUMENTS = Arguments()
+
+
+def read_xcsp3(document: Document) -> Problem:
+    return _Reader(document).read()
+
+
+class _Reader:
+    def __init__(self, document: Document) -> None:
+        self._document = document
+        self._scope = Scope()
+        self._context = Context(document, self._scope, Tables(self._scope))
+        self._encoder = Encoder(self._scope)
+        self._constraints: list[Constraint] = []
+        self._origins: list[Origin] = []
+        self._objective: Objective | None = None
+
+    def read(self) -> Problem:
+        root, scope = self._document.root, self._scope
+        if root.get("type", "CSP").upper() not in ("CSP", "COP"):
+            raise UnsupportedError(f"instances of type {root.get('type')}")
+        check_attributes(root, ["format", "type"])
+        declarations = Declarations(self._document, scope)
+        for section in self._document.children(root):
+            if section.tag not in _SECTIONS:
+                raise unknown_element(section, _SECTIONS)
+            check_attributes(section, ["combination"] if section.tag == "objectives" else [])
+            if section.tag == "variables":
+                declarations.read(section)
+            elif section.tag == "constraints":
+                self._read_block(section, 0)
+            elif section.tag == "objectives":
+                for element in self._document.children(section):
+                    self._read_objective(self._document.complete(element))
+        if not scope.names:
+            raise MalformedError("the instance has no variables")
+        if root.get("type", "").upper() == "COP" and self._objective is None:
+            raise MalformedError("the instance is of type COP but has no objective")
+        return Problem(
+            scope.names,
+            scope.domains,
+            self._constraints,
+            self._objective,
+            scope.arrays,
+            list(scope.symbols),
+            frozenset(scope.symbolic),
+            self._origins,
+        )
+
+    def _read_block(self, block: Element, depth: int) -> None:
+        within(depth, MAX_NESTING, "nested elements")
+        for element in self._document.children(block):
+            if element.tag == "block":
+                check_attributes(element)
+                self._read_block(element, depth + 1)
+                continue
+            label = f" {element.get('id')!r}" if "id" in element.attrib else ""
+            name, placed = self._place(element, depth)
+            for constraint, lines in placed:
+                self._constraints.append(constraint)
+                self._origins.append(Origin(name + label, lines))
+
+    def _place(self, element: Element, depth: int) -> tuple[str, Sequence[tuple[Constraint, Any]]]:
+        """The constraint's name, and what it amounts to with the lines that it comes from."""
+        if element.tag == "group":
+            template = self._document.first_child(element)
+            if template is None:
+                raise MalformedError("the group is empty")
+            return template.tag, list(self._group(element, template, depth))
+        lines = (self._document.line,)
+        form = Form(self._document.complete(element), self._context, _NO_ARGUMENTS)
+        if element.tag == "slide" and not any("eified" in str(key) for key in element.attrib):
+            return "slide", self._slide(form, depth)
+        return element.tag, [(part, lines) for part in self._conjunction(form, depth)]
+
+    def _group(self, group: Element, template: Element, depth: int) -> Iterator[Placed]:
+        check_attributes(group)
+        if self._document.complete(template).tag == "args":
+            raise MalformedError("the group has no template before its <args>")
+        group.remove(template)
+        members = Members(self._document, self._encoder)
+        for batch in self._document.batches(group, "args"):
+            for args in [args for args in batch if len(args) or args.attrib]:
+                self._document.visit(args)
+                check_attributes(args)
+                text_of(args)
+            lines = cast(list[int], [args.sourceline for args in batch])
+            members.add([args.text or "" for args in batch], lines)
+        return self._instantiate(template, members, depth)
+
+    def _slide(self, form: Form, depth: int) -> list[Placed]:
+        line, lists = self._document.line, form.children("list")
+        template = form.element[-1] if len(form.element) > len(lists) else None
+        if template is None or template.tag == "list":
+            raise MalformedError("<slide> has no template after its lists")
+        form.skip(template)
+        circular = form.flag("circular")
+        columns: list[list[str]] = []
+        for part in lists:
+            words = [spell(term, self._scope.names) for term in form.terms(part)]
+            arity = max(parameters(template)[0], 1) if len(lists) == 1 else 1
+            offset, collect = form.number("offset", part, 1), form.number("collect", part, arity)
+            if offset < 1 or collect < 1 or not words:
+                raise MalformedError("<slide> needs a list, and a positive offset and collect")
+            starts = range(0, len(words) if circular else len(words) - collect + 1, offset)
+            within(len(starts) * collect, MAX_TERMS, "terms in a slide")
+            if columns and len(starts) != len(columns[0]):
+                raise MalformedError("the lists of <slide> give different numbers of windows")
+            for step in range(collect if starts else 1):
+                columns.append([words[(start + step) % len(words)] for start in starts])
+        form.finish()
+        members = Members(self._document, self._encoder)
+        members.add(list(map(" ".join, zip(*columns, strict=True))), [line] * len(columns[0]))
+        return list(self._instantiate(template, members, depth))
+
+    def _instantiate(self, template: Element, members: Members, depth: int) -> Iterator[Placed]:
+        numbered, has_rest = parameters(template)
+
+        def build(terms: Sequence[Expr]) -> list[Constraint]:
+            if len(terms) < numbered or (len(terms) > numbered and not has_rest):
+                raise MalformedError(f"the template takes {numbered} arguments, not {len(terms)}")
+            arguments = Arguments(terms, numbered)
+            return self._conjunction(Form(template, self._context, arguments), depth + 1)
+
+        return members.constraints(build)
+
+    def _conjunction(self, form: Form, depth: int) -> list[Constraint]:
+        """One constraint element, with no `Group` in the result."""
+        within(depth, MAX_NESTING, "nested elements")
+        tag = form.element.tag
+        self._document.visit(form.element)
+        if tag in READERS:
+            parts = READERS[tag](form)
+        elif tag in _LOGIC or tag == "block":
+            parts = self._logic(form, depth)
+        elif tag in ("group", "slide") and not form.arguments.terms:
+            placed = self._slide_or_group(form, depth)
+            parts = [m for c, _ in placed for m in (c.members() if isinstance(c, Group) else [c])]
+        else:
+            raise UnsupportedError(f"the constraint <{tag}>")
+        for name in ("reifiedBy", "hreifiedFrom", "hreifiedTo") if form.element.attrib else ():
+            if (text := form.attribute(name)) is not None:
+                pair = [Intension(form.expression(text)), _formula("and", parts)]
+                op: Connective = "iff" if name == "reifiedBy" else "imp"
+                parts = [_formula(op, pair[::-1] if name == "hreifiedTo" else pair)]
+        if tag != "group":
+            form.finish()
+        return parts
+
+    def _slide_or_group(self, form: Form, depth: int) -> Sequence[tuple[Constraint, Any]]:
+        if form.element.tag == "group":
+            return self._place(form.element, depth)[1]
+        for name in ("reifiedBy", "hreifiedFrom", "hreifiedTo"):
+            form.attribute(name)
+        return self._slide(form, depth)
+
+    def _logic(self, form: Form, depth: int) -> list[Constraint]:
+        tag, conjunctions = form.element.tag, []
+        for child in form.element:
+            form.skip(child)
+            inner = Form(child, self._context, form.arguments)
+            conjunctions.append(self._conjunction(inner, depth + 1))
+        if tag in ("and", "block"):
+            return [part for conjunction in conjunctions for part in conjunction]
+        parts = [_formula("and", conjunction) for conjunction in conjunctions]
+        if not parts or _LOGIC[tag] not in (0, len(parts)):
+            raise MalformedError(f"<{tag}> cannot take {len(parts)} constraints")
+        if tag == "ifThenElse":
+            return [_formula("imp", parts[:2]), _formula("or", parts[::2])]
+        return [_formula("imp" if tag == "ifThen" else cast(Connective, tag), parts)]
+
+    def _read_objective(self, element: Element) -> None:
+        if element.tag not in ("minimize", "maximize"):
+            raise unknown_element(element, ["minimize", "maximize"])
+        if self._objective is not None:
+            raise UnsupportedError("several objectives")
+        form = Form(element, self._context, _NO_ARGUMENTS)
+        kind = one_of("objective type", form.attribute("type") or "expression", _AGGREGATES)
+        if kind == "lex":
+            raise UnsupportedError("a lexicographic objective")
+        terms = (form.term("function"),) if kind == "expression" else form.terms()
+        if not terms:
+            raise MalformedError("the objective has no terms")
+        if kind != "expression" and form.has("coeffs"):
+            pairs = zip(terms, form.terms("coeffs", len(terms)), strict=True)
+            terms = tuple(term if k == 1 else Call("mul", (term, k)) for term, k in pairs)
+        form.finish()
+        aggregate: Any = "sum" if kind == "expression" else kind
+        self._objective = Objective(element.tag == "minimize", aggregate, terms)
+
+
+def _formula(op: Connective, parts: Sequence[Constraint]) -> Constraint:
+    """Logic over expressions alone is itself an expression."""
+    if len(parts) <= 1 and op != "not":
+        return parts[0] if parts and op != "iff" else Intension(1)
+    predicates = tuple(part.predicate for part in parts if isinstance(part, Intension))
+    if len(predicates) == len(parts):
+        return Intension(Call(op, predicates))
+    return Formula(op, tuple(parts))
