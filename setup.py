@@ -1,0 +1,44 @@
+"""Compiles the engine with mypyc. Everything else is in pyproject.toml."""
+
+import platform
+import sys
+from pathlib import Path
+
+from mypyc.build import mypycify
+from setuptools import setup
+from setuptools.command.build_ext import build_ext
+
+ROOT = Path(__file__).parent
+sys.path.insert(0, str(ROOT))
+
+from solvers import build  # noqa: E402
+
+SOURCES = build.compiled_sources()
+BUILT_FROM = build.digest(SOURCES)
+
+
+class BuildAndStamp(build_ext):
+    def run(self) -> None:
+        build.STAMP.unlink(missing_ok=True)
+        super().run()
+        in_place = self.inplace or self.editable_mode
+        stamp = build.STAMP if in_place else Path(self.build_lib, "solvers", build.STAMP.name)
+        stamp.write_text(BUILT_FROM)
+
+
+# One group in one C file, so that calls across modules inline.
+extensions = mypycify(
+    ["--config-file=", *(str(source.relative_to(ROOT)) for source in SOURCES)],
+    opt_level="2",
+    debug_level="0",
+    group_name="solvers.compiled",
+)
+for extension in extensions:
+    extension.extra_compile_args = [
+        *extension.extra_compile_args,
+        "-fvisibility=hidden",
+        "-ffp-contract=off",  # the same scores, and so the same tree, on every processor
+        *(["-march=x86-64-v2"] if platform.machine() == "x86_64" else []),
+    ]
+
+setup(ext_modules=extensions, cmdclass={"build_ext": BuildAndStamp})

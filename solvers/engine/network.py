@@ -1,0 +1,41 @@
+"""A problem as the search sees it: variables, propagators and the state that they share."""
+
+from typing import Final, final
+
+from librt.vecs import vec
+from mypy_extensions import i64
+
+from solvers.engine.queue import Queue
+from solvers.engine.trail import Trail
+from solvers.engine.universe import Universe
+from solvers.engine.variable import Variable
+
+
+@final
+class Network:
+    """The first `declared` variables are the problem's. The rest are constants and auxiliary
+    variables, each a function of the declared ones, so they never change a solution count."""
+
+    def __init__(self, queue: Queue) -> None:
+        self.queue: Final = queue
+        self.meter: Final = queue.meter
+        self.trail: Final = Trail()
+        self.variables: Final = queue.variables
+        self.propagators: Final = queue.propagators
+        self.trail.propagators = queue.propagators
+        self.declared: i64 = 0
+        self.refuted = False  # posting already showed that there is no solution
+        self.objective: Variable | None = None
+        self.minimize = True
+
+    def add_variable(self, universe: Universe) -> Variable:
+        variable = Variable(len(self.variables), universe, self.trail, self.queue)
+        self.variables.append(variable)
+        return variable
+
+    def pack(self, variables: list[Variable]) -> vec[Variable]:
+        return vec[Variable](variables)
+
+    def start(self) -> bool:
+        """Propagates at the root, once all propagators are there."""
+        return not self.refuted and self.queue.start()

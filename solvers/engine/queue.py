@@ -1,0 +1,180 @@
+"""Propagation to a fixed point."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Final, final
+
+from mypy_extensions import i64
+
+from solvers.engine.meter import Meter
+from solvers.engine.propagator import ENTAILED, EVENT_BITS, LINEAR, Propagator
+from solvers.engine.stack import Stack
+
+if TYPE_CHECKING:
+    from solvers.engine.variable import Variable
+
+LOOKAHEAD: Final[i64] = 12
+MAX_JOURNAL: Final[i64] = 1 << 22
+
+
+@final
+class Line:
+    """First in, first out: `entries.items[head:entries.size]` are waiting."""
+
+    def __init__(self) -> None:
+        self.entries: Final = Stack()
+        self.head: i64 = 0
+
+    def take(self) -> i64:
+        head = self.head
+        item = self.entries.items[head]
+        self.head = head + 1
+        left = self.entries.size - self.head
+        if left == 0 or (head > 1024 and head > left):
+            for at in range(left):
+                self.entries.items[at] = self.entries.items[head + 1 + at]
+            self.entries.size, self.head = left, 0
+        return item
+
+
+class Journal:
+    """The domain changes since `clear`, in order, each with its cause.
+
+    Change i took `removed[i]` values from `variables[i]`. The propagator `causes[i]` made it, woken
+    by the variable `sources[i]`; both are -1 for a decision. It keeps MAX_JOURNAL changes at most,
+    since bounds can creep through a billion values in one propagation.
+    """
+
+    def __init__(self) -> None:
+        self.variables: Final = Stack()
+        self.removed: Final = Stack()
+        self.causes: Final = Stack()
+        self.sources: Final = Stack()
+
+    def record(self, variable: i64, removed: i64, cause: i64, source: i64) -> None:
+        if self.variables.size < MAX_JOURNAL:
+            self.variables.push(variable)
+            self.removed.push(removed)
+            self.causes.push(cause)
+            self.sources.push(source)
+
+    def clear(self) -> None:
+        self.variables.size = self.removed.size = self.causes.size = self.sources.size = 0
+
+
+class Queue:
+    """Handles changed variables first, small domains early, then waiting propagators by priority.
+
+    Override `drain` for another order. After a failure, `culprit` is the propagator that failed
+    and `wiped` the variable that it would have emptied, or -1.
+    """
+
+    def __init__(self, meter: Meter) -> None:
+        self.clock: i64 = 0
+        self.culprit: i64 = -1
+        self.wiped: i64 = -1
+        self.running: i64 = -1
+        self.source: i64 = -1
+        self.journal: Journal | None = None
+        self.meter: Final = meter
+        self.variables: Final[list[Variable]] = []
+        self.propagators: Final[list[Propagator]] = []
+        self.changes: Final = Line()
+        self.linear: Final = Line()
+        self.costly: Final = Line()
+
+    def changed(self, x: Variable, events: i64, removed: i64) -> None:
+        self.clock += 1
+        x.changed_at = self.clock
+        if x.events == 0:
+            self.changes.entries.push(x.id)
+        x.events |= events
+        if self.journal is not None:
+            self.journal.record(x.id, removed, self.running, self.source)
+
+    def schedule(self, propagator: Propagator) -> None:
+        if not propagator.queued:
+            propagator.queued = True
+            line = self.linear if propagator.priority <= LINEAR else self.costly
+            line.entries.push(propagator.id)
+            line.entries.push(self.source)
+
+    def start(self) -> bool:
+        """The first propagation: every propagator runs once, and then all that follows."""
+        for propagator in self.propagators:
+            self.running = propagator.id
+            self.meter.spend(1)
+            if not propagator.run():
+                return self._finish(False)
+        return self.propagate()
+
+    def propagate(self) -> bool:
+        self.wiped = -1
+        return self._finish(self.drain())
+
+    def drain(self) -> bool:
+        while True:
+            while self.changes.entries.size > 0:
+                if not self._notify(self._take_smallest()):
+                    return False
+            line = self.linear if self.linear.entries.size > 0 else self.costly
+            if line.entries.size == 0:
+                return True
+            self.running = line.take()
+            self.source = line.take()
+            propagator = self.propagators[self.running]
+            propagator.queued = False
+            if propagator.seen != ENTAILED and not propagator.run():
+                return False
+
+    def discard(self) -> None:
+        """Drops all pending work. Call it before backtracking from changes never propagated."""
+        while self.changes.entries.size > 0:
+            self.variables[self.changes.take()].events = 0
+        self._abandon(self.linear)
+        self._abandon(self.costly)
+
+    def _take_smallest(self) -> Variable:
+        # A small domain prunes most, so failures come sooner. The short look keeps this O(1).
+        head, ids, variables = self.changes.head, self.changes.entries.items, self.variables
+        best, size = head, variables[ids[head]].size
+        for at in range(head + 1, min(self.changes.entries.size, head + LOOKAHEAD)):
+            if size == 1:
+                break
+            other = variables[ids[at]].size
+            if other < size:
+                best, size = at, other
+        ids[head], ids[best] = ids[best], ids[head]
+        return variables[self.changes.take()]
+
+    def _notify(self, x: Variable) -> bool:
+        events, changed_at, codes, watchers = x.events, x.changed_at, x.codes, x.watchers
+        x.events = 0
+        self.source = x.id
+        self.meter.spend(1)
+        for at in range(len(codes)):
+            code = codes[at]
+            if code & events != 0:
+                propagator = watchers[at]
+                if propagator.seen < changed_at:
+                    self.running = propagator.id
+                    if not propagator.react(code >> EVENT_BITS):
+                        return False
+        return True
+
+    def _abandon(self, line: Line) -> None:
+        while line.entries.size > 0:
+            propagator = self.propagators[line.take()]
+            line.take()
+            propagator.queued = False
+            if propagator.seen != ENTAILED:
+                propagator.seen = 0
+            propagator.abandon()
+
+    def _finish(self, consistent: bool) -> bool:
+        if not consistent:
+            self.culprit = self.running
+            self.propagators[self.culprit].abandon()
+            self.discard()
+        self.running = self.source = -1
+        return consistent

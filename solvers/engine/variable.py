@@ -1,0 +1,343 @@
+"""Integer variables: one interface over three ways to store a domain."""
+
+from __future__ import annotations
+
+from typing import Final, final
+
+from librt.vecs import append, vec
+from mypy_extensions import i64, u64
+
+from solvers.engine.bits import bit, bits_from, bits_upto, highest, lowest, popcount
+from solvers.engine.gaps import Gaps
+from solvers.engine.propagator import DOMAIN, EVENT_BITS, FIXED, LOWER, UPPER, Propagator
+from solvers.engine.queue import Queue
+from solvers.engine.trail import Trail, Words
+from solvers.engine.universe import Universe, span_mask
+
+
+@final
+class Variable:
+    """A domain holds `size` values, from `lo` to `hi`; their indices run from `first` to `last`.
+
+    A `small` domain is the one `word`. A wide one has a word for every 64 indices, and a `huge`
+    one a list of gaps; in both, what lies outside the bounds is stale and ignored. Every operation
+    is exact for all three, except that a huge domain has no `mask` and no `keep`.
+
+    A change returns False if it would empty the domain, which it then leaves as it was.
+    """
+
+    def __init__(self, number: i64, universe: Universe, trail: Trail, queue: Queue) -> None:
+        self.lo: i64 = universe.base
+        self.hi: i64 = universe.top
+        self.size: i64 = universe.size
+        self.word: u64 = universe.words[0] if universe.count <= 64 else 0
+        self.first: i64 = 0
+        self.last: i64 = universe.count - 1
+        self.events: i64 = 0  # not yet told to the watchers; other than 0 while queued
+        self.changed_at: i64 = 0  # on the queue's clock
+        self.saved_at: i64 = 0  # the level of the latest snapshot
+        self.small: Final = universe.count <= 64
+        self.huge: Final = universe.huge
+        self.touched = False
+        self.id: Final = number
+        self.universe: Final = universe
+        self.watchers = vec[Propagator]()
+        self.codes = vec[i64]()  # for each watcher: its tag, above the events that wake it
+        self._trail: Final = trail
+        self._queue: Final = queue
+        self._bits = universe.words  # shared until the first hole
+        self._words: Words | None = None
+        self._gaps: Final = _initial_gaps(universe, trail)
+
+    def watch(self, propagator: Propagator, events: i64, tag: i64 = 0) -> None:
+        """Calls `propagator.react(tag)` after any of these events."""
+        self.watchers = append(self.watchers, propagator)
+        self.codes = append(self.codes, (tag << EVENT_BITS) | events)
+
+    # Reading, by value
+
+    def has(self, value: i64) -> bool:
+        if value < self.lo or value > self.hi:
+            return False
+        index = self.universe.index(value)
+        return index >= 0 and self.has_index(index)
+
+    def next(self, value: i64) -> i64:
+        """The least value above this one; past `hi` if there is none."""
+        if value < self.lo:
+            return self.lo
+        if value >= self.hi:
+            return value + 1
+        return self.universe.value(self.next_index(self.universe.ceiling(value + 1) - 1))
+
+    def previous(self, value: i64) -> i64:
+        """The greatest value below this one; below `lo` if there is none."""
+        if value > self.hi:
+            return self.hi
+        if value <= self.lo:
+            return value - 1
+        return self.universe.value(self.previous_index(self.universe.floor(value - 1) + 1))
+
+    def count_between(self, low: i64, high: i64) -> i64:
+        """How many values lie in `low..high`."""
+        low, high = max(low, self.lo), min(high, self.hi)
+        if low > high:
+            return 0
+        return self._count(self.universe.ceiling(low), self.universe.floor(high))
+
+    def nth(self, rank: i64) -> i64:
+        """The value with `rank` smaller ones."""
+        low, high = self.first, self.last
+        while low < high:
+            middle = (low + high) >> 1
+            below = self._count(low, middle)
+            if below > rank:
+                high = middle
+            else:
+                low, rank = middle + 1, rank - below
+        return self.universe.value(low)
+
+    def values(self) -> list[int]:
+        found: list[int] = []
+        index = self.first
+        while index <= self.last:
+            found.append(self.universe.value(index))
+            index = self.next_index(index)
+        return found
+
+    # Reading, by index
+
+    def has_index(self, index: i64) -> bool:
+        """Whether the value with this index of the universe is still there."""
+        if self.small:
+            return self.word & bit(index) != 0
+        if index < self.first or index > self.last:
+            return False
+        if self._gaps is not None:
+            return self._gaps.absent(index, index) == 0
+        k = index >> 6
+        return self._bits[k] & bit(index) != 0
+
+    def mask(self, k: i64) -> u64:
+        """The indices 64k to 64k + 63, as bits."""
+        if self.small:
+            return self.word if k == 0 else 0
+        if k < self.first >> 6 or k > self.last >> 6:
+            return 0
+        word = self._bits[k]
+        return word & span_mask(k, self.first, self.last)
+
+    def next_index(self, index: i64) -> i64:
+        """The least present index above this one; past `last` if there is none."""
+        index += 1
+        if index > self.last:
+            return index
+        if self.small:
+            return lowest(self.word & bits_from(index))
+        if index <= self.first:
+            return self.first
+        if self._gaps is not None:
+            return self._gaps.skip(index, 1)
+        k = index >> 6
+        word = self._bits[k]
+        word &= bits_from(index)
+        while word == 0:
+            k += 1
+            word = self._bits[k]
+        return (k << 6) + lowest(word)
+
+    def previous_index(self, index: i64) -> i64:
+        """The greatest present index below this one; below `first` if there is none."""
+        index -= 1
+        if index < self.first:
+            return index
+        if index >= self.last:
+            return self.last
+        if self.small:
+            return highest(self.word & bits_upto(index))
+        if self._gaps is not None:
+            return self._gaps.skip(index, -1)
+        k = index >> 6
+        word = self._bits[k]
+        word &= bits_upto(index)
+        while word == 0:
+            k -= 1
+            word = self._bits[k]
+        return (k << 6) + highest(word)
+
+    # Changing, by value
+
+    def assign(self, value: i64) -> bool:
+        if value < self.lo or value > self.hi:
+            return self._fail()
+        index = self.universe.index(value)
+        return self._clip(index, index) if index >= 0 else self._fail()
+
+    def remove(self, value: i64) -> bool:
+        if value < self.lo or value > self.hi:
+            return True
+        index = self.universe.index(value)
+        return index < 0 or self.remove_index(index)
+
+    def set_min(self, value: i64) -> bool:
+        if value <= self.lo:
+            return True
+        if value > self.hi:
+            return self._fail()
+        return self._clip(self.universe.ceiling(value), self.last)
+
+    def set_max(self, value: i64) -> bool:
+        if value >= self.hi:
+            return True
+        if value < self.lo:
+            return self._fail()
+        return self._clip(self.first, self.universe.floor(value))
+
+    def remove_range(self, low: i64, high: i64) -> bool:
+        if low > high:
+            return True
+        if low <= self.lo:
+            return self.set_min(high + 1)
+        if high >= self.hi:
+            return self.set_max(low - 1)
+        self._punch(self.universe.ceiling(low), self.universe.floor(high))
+        return True
+
+    # Changing, by index
+
+    def remove_index(self, index: i64) -> bool:
+        if self.small:
+            return self.keep_word(~bit(index) & self.word)
+        if index == self.first:
+            return self._clip(index + 1, self.last)
+        if index == self.last:
+            return self._clip(self.first, index - 1)
+        if self.first < index < self.last:
+            self._punch(index, index)
+        return True
+
+    def keep_word(self, mask: u64) -> bool:
+        """Keeps only these indices of a small domain."""
+        word = self.word & mask
+        if word == self.word:
+            return True
+        if word == 0:
+            return self._fail()
+        self._save()
+        self.word = word
+        last = self.last if word & bit(self.last) != 0 else highest(word)
+        self._commit(lowest(word), last, popcount(word))
+        return True
+
+    def keep(self, k: i64, mask: u64) -> bool:
+        """Keeps only these among the indices 64k to 64k + 63."""
+        if self.small:
+            return k != 0 or self.keep_word(mask)
+        gone = self.mask(k) & ~mask
+        if gone == 0:
+            return True
+        size = self.size - popcount(gone)
+        if size == 0:
+            return self._fail()
+        self._save()
+        self._clear(k, gone)
+        first, last = self.first, self.last
+        first = first if self.has_index(first) else self.next_index(first)
+        last = last if self.has_index(last) else self.previous_index(last)
+        self._commit(first, last, size)
+        return True
+
+    def _clip(self, first: i64, last: i64) -> bool:
+        """Keeps only `first..last`, a span within the bounds."""
+        if first > last:
+            return self._fail()
+        if self.small:
+            return self.keep_word(bits_from(first) & bits_upto(last))
+        first, last = self.next_index(first - 1), self.previous_index(last + 1)
+        if first > last:
+            return self._fail()
+        if first == self.first and last == self.last:
+            return True
+        if 2 * (last - first) < self.last - self.first:
+            size = self._count(first, last)
+        else:
+            size = self.size - self._count(self.first, first - 1) - self._count(last + 1, self.last)
+        self._save()
+        self._commit(first, last, size)
+        return True
+
+    def _punch(self, first: i64, last: i64) -> None:
+        """Removes `first..last`, a span strictly inside the bounds."""
+        gone = self._count(first, last)
+        if gone == 0:
+            return
+        self._save()
+        if self.small:
+            self.word &= ~span_mask(0, first, last)
+        elif self._gaps is None:
+            for k in range(first >> 6, (last >> 6) + 1):
+                self._clear(k, span_mask(k, first, last))
+        else:
+            first = self._gaps.skip(first, 1)
+            while first <= last:
+                end = self._gaps.run_end(first, last)
+                self._gaps.add(first, end)
+                first = self._gaps.skip(end + 1, 1)
+        self._commit(self.first, self.last, self.size - gone)
+
+    def _count(self, first: i64, last: i64) -> i64:
+        """How many indices are present in `first..last`, a span within the bounds."""
+        if first > last:
+            return 0
+        if self.small:
+            return popcount(self.word & bits_from(first) & bits_upto(last))
+        if self.size == self.last - self.first + 1:
+            return last - first + 1
+        if self._gaps is not None:
+            return last - first + 1 - self._gaps.absent(first, last)
+        total: i64 = 0
+        bits = self._bits
+        for k in range(first >> 6, (last >> 6) + 1):
+            total += popcount(bits[k] & span_mask(k, first, last))
+        return total
+
+    def _clear(self, k: i64, gone: u64) -> None:
+        if self._words is None:
+            self._words = Words(self._trail, self._bits)
+            self._bits = self._words.values
+        self._words.put(k, self._bits[k] & ~gone)
+
+    def _save(self) -> None:
+        if self.saved_at != self._trail.level:
+            self._trail.save(self)
+
+    def _commit(self, first: i64, last: i64, size: i64) -> None:
+        events = DOMAIN
+        if first != self.first:
+            self.first = first
+            self.lo = self.universe.value(first)
+            events |= LOWER
+        if last != self.last:
+            self.last = last
+            self.hi = self.universe.value(last)
+            events |= UPPER
+        if size == 1:
+            self._trail.fixed.push(self.id)
+            events |= FIXED
+        removed = self.size - size
+        self.size = size
+        self._trail.touch(self)
+        self._queue.changed(self, events, removed)
+
+    def _fail(self) -> bool:
+        self._queue.wiped = self.id
+        return False
+
+
+def _initial_gaps(universe: Universe, trail: Trail) -> Gaps | None:
+    if not universe.huge:
+        return None
+    gaps, ranges = Gaps(trail), universe.ranges
+    for at in range(1, len(ranges)):
+        gaps.add(ranges[at - 1][1] + 1 - universe.base, ranges[at][0] - 1 - universe.base)
+    return gaps
