@@ -1,0 +1,60 @@
+"""Rankings by the rules of the XCSP3 competitions. Each takes a grid of one track's instances."""
+
+import numpy as np
+import pandas as pd
+
+from harness.analysis.grid import Grid
+
+
+def csp_ranking(grid: Grid) -> pd.DataFrame:
+    """By instances decided, then by the total cost of deciding them."""
+    return _ranked(grid, _decided(grid), "solved")
+
+
+def cop_ranking(grid: Grid) -> pd.DataFrame:
+    """By points. `objective` must be the best valid bound that a run reached within the limit.
+
+    `gap` is the mean of |bound − best| / max(|bound|, |best|), at most 1 and 1 without a bound,
+    over the instances on which any run has a bound.
+    """
+    maximised = grid.holds("kind", "max").any(axis=(0, 1))
+    bound = np.where(maximised, -1, 1) * grid.numbers("objective")
+    bound[np.isnan(bound) | grid.holds("outcome", "wrong")] = np.inf
+    proved, found = np.isfinite(grid.cost), np.isfinite(bound)
+    matched = found & (bound == bound.min(axis=0))
+    points = np.where(proved, 1, matched * np.where(proved.any(axis=0), 0.5, 1))
+    best = bound.min(axis=(0, 1))
+    with np.errstate(invalid="ignore"):
+        gap = np.fmin((bound - best) / np.maximum(np.abs(bound), np.abs(best)), 1)
+    gap = grid.seed_mean(np.where(bound == best, 0, gap))[:, np.isfinite(best)]
+    table = _decided(grid).assign(
+        best_bounds=grid.seed_mean(matched.sum(axis=2)),
+        gap=pd.DataFrame(gap).mean(axis=1).astype(float),
+    )
+    table.insert(1, "points", grid.seed_mean(points.sum(axis=2)))
+    return _ranked(grid, table, "points")
+
+
+def _decided(grid: Grid) -> pd.DataFrame:
+    proved = np.isfinite(grid.cost)
+    return pd.DataFrame(
+        {
+            "entrant": grid.entrants,
+            "solved": grid.seed_mean(proved.sum(axis=2)),
+            "total": grid.seed_mean(grid.cost.sum(axis=2, where=proved)),
+        }
+    )
+
+
+def _ranked(grid: Grid, table: pd.DataFrame, score: str) -> pd.DataFrame:
+    """One wrong answer in the track, even on an instance that others lack, costs the rank."""
+    runs = grid.runs[grid.runs["outcome"] == "wrong"]
+    in_track = (runs["kind"] == "csp") == (score == "solved")
+    wrong = runs.loc[in_track, "entrant"].astype(str).value_counts()
+    table["wrong"] = wrong.reindex(table["entrant"], fill_value=0).to_numpy()
+    table = table.sort_values([score, "total"], ascending=[False, True], kind="stable")
+    ranked = table[table["wrong"] == 0]
+    first = ~ranked.duplicated([score, "total"])
+    rank = pd.Series(np.arange(1, len(ranked) + 1), ranked.index).where(first).ffill()
+    table.insert(0, "rank", rank.astype("Int64"))
+    return table.sort_values("rank", kind="stable", ignore_index=True)

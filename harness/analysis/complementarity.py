@@ -1,0 +1,113 @@
+"""p-complementarity: how far each of two entrants solves what the other does not."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from harness.analysis.grid import Floats, Grid
+from harness.analysis.resampling import RESAMPLES, Units, interval
+
+LIMIT_SHARES = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1)
+SAMPLE_SHARES = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
+
+
+def p_in_samples(grid: Grid, units: Units, samples: NDArray[np.float32]) -> Floats:
+    """p of every pair (columns, as in `pair_names`) in each sample (rows of counts by unit).
+
+    As |A \\ B| = |A| − |A ∩ B|, p = (min(|A|, |B|) − |A ∩ B|) / max(|A|, |B|).
+    """
+    entrants, seeds, _ = grid.solved.shape
+    p = np.zeros((len(samples), entrants * (entrants - 1) // 2))
+    for seed in range(seeds):
+        solved = grid.solved[:, seed].astype(np.float32)
+        sizes = (samples @ units.totals(solved).T).astype(float)
+        start = 0
+        for a in range(entrants - 1):
+            both = samples @ units.totals(solved[a] * solved[a + 1 :]).T
+            mine, theirs = sizes[:, a, None], sizes[:, a + 1 :]
+            larger = np.maximum(mine, theirs).clip(min=1)
+            p[:, start : start + both.shape[1]] += (np.minimum(mine, theirs) - both) / larger
+            start += both.shape[1]
+    return p / seeds
+
+
+def p_of_pairs(grid: Grid) -> Floats:
+    whole = np.ones((1, len(grid.instances)), np.float32)
+    return np.asarray(p_in_samples(grid, Units.single(grid), whole)[0])
+
+
+def pair_names(grid: Grid) -> pd.DataFrame:
+    a, b = np.triu_indices(len(grid.entrants), 1)
+    names = np.array(grid.entrants, object)
+    return pd.DataFrame({"a": names[a], "b": names[b]}, dtype=str)
+
+
+def pairs(grid: Grid) -> pd.DataFrame:
+    """Every pair, the most complementary first; among equals, the one that solves most together."""
+    a, b = np.triu_indices(len(grid.entrants), 1)
+    flat = grid.solved.reshape(len(grid.entrants), -1).astype(float)
+    common = flat @ flat.T / grid.solved.shape[1]
+    sizes, both = common.diagonal(), common[a, b]
+    standalone = grid.seed_mean(grid.solved.sum(axis=2))
+    units = Units.of(grid)
+    low, high = interval(p_in_samples(grid, units, units.bootstrap()))
+    table = pair_names(grid).assign(
+        p=p_of_pairs(grid),
+        p_low=low,
+        p_high=high,
+        solved_a=standalone[a],
+        solved_b=standalone[b],
+        only_a=sizes[a] - both,
+        only_b=sizes[b] - both,
+        together=sizes[a] + sizes[b] - both,
+    )
+    return table.sort_values(["p", "together"], ascending=False, kind="stable", ignore_index=True)
+
+
+def noise_floor(grid: Grid) -> pd.Series:
+    """By entrant, the mean p between two of its seeds; missing where seeds are no replicates."""
+    floor = pd.Series(np.nan, index=grid.entrants)
+    for at in np.flatnonzero(grid.replicated):
+        cost = grid.cost[at, grid.own[at], None]
+        floor.iloc[at] = p_of_pairs(replace(grid, cost=cost)).mean()
+    return floor
+
+
+def p_by_limit(grid: Grid) -> pd.DataFrame:
+    """p of every pair, had the limit been lower: one row for each limit and pair."""
+    lowered = (grid.lowered(grid.limit * share) for share in LIMIT_SHARES)
+    tables = [pair_names(grid).assign(limit=at.limit, p=p_of_pairs(at)) for at in lowered]
+    return pd.concat(tables, ignore_index=True)
+
+
+def standard_ranks(rows: Floats) -> Floats:
+    """Ranks within each row, scaled so that the dot product of two rows is Spearman's ρ.
+
+    A row of equal values ranks nothing, and correlates with nothing: its ρ is 0.
+    """
+    ranks = pd.DataFrame(rows.round(12)).rank(axis=1).to_numpy()
+    ranks = ranks - ranks.mean(axis=1, keepdims=True)
+    length = np.linalg.norm(ranks, axis=1, keepdims=True)
+    return np.asarray(ranks / np.where(length, length, 1))
+
+
+def sample_study(grid: Grid, shares: Sequence[float] = SAMPLE_SHARES) -> pd.DataFrame:
+    """Spearman's ρ between the pairs' ranking on a sample and on all instances: a row a sample."""
+    units = Units.single(grid)
+    whole = standard_ranks(p_of_pairs(grid)[None])[0]
+    tables = []
+    for size in sorted({max(1, round(share * len(units))) for share in shares}):
+        sampled = p_in_samples(grid, units, units.subsets(size, RESAMPLES))
+        rho = standard_ranks(sampled) @ whole
+        tables.append(pd.DataFrame({"size": size, "share": size / len(units), "rho": rho}))
+    return pd.concat(tables, ignore_index=True)
+
+
+def sample_quantiles(samples: pd.DataFrame) -> pd.DataFrame:
+    """The box plot of a sample study, its whiskers at 5% and 95%."""
+    levels = {"q05": 0.05, "q25": 0.25, "median": 0.5, "q75": 0.75, "q95": 0.95}
+    rho = samples.groupby(["size", "share"])["rho"]
+    return pd.DataFrame({name: rho.quantile(at) for name, at in levels.items()}).reset_index()

@@ -1,0 +1,83 @@
+"""Whether a difference between two entrants is more than the choice of instances explains."""
+
+import numpy as np
+import pandas as pd
+
+from harness.analysis.grid import Floats, Grid, Ints
+from harness.analysis.resampling import Units, sign_flips
+
+ALPHA = 0.05
+
+
+def paired_tests(grid: Grid, k: int = 2, baseline: str | None = None) -> pd.DataFrame:
+    """Two-sided sign-flip tests of the solved count and of PAR-k, with Holm's correction.
+
+    Every pair is tested, or each entrant against the baseline. Differences are a's minus b's.
+    """
+    units = Units.of(grid)
+    a, b = _compared(grid, baseline)
+    table = _names(grid, a, b)
+    for name, values in (("solved", grid.solved), (f"par{k}", grid.penalised(k))):
+        totals = units.totals(grid.seed_mean(values))
+        table[f"{name}_difference"] = totals.sum(axis=1)[a] - totals.sum(axis=1)[b]
+        table[f"{name}_p_value"] = p_values = _sign_flip_test(totals, a, b)
+        table[f"{name}_p_holm"] = holm(p_values)
+    return table
+
+
+def _sign_flip_test(totals: Floats, a: Ints, b: Ints) -> Floats:
+    # A unit on which all entrants tie changes nothing, and without it the test may be exact.
+    totals = (totals - totals[0])[:, (totals != totals[0]).any(axis=0)]
+    observed = np.abs(totals.sum(axis=1)[a] - totals.sum(axis=1)[b])
+    rounding = 1e-12 * np.abs(totals).sum(axis=1).max()
+    extreme, flips = np.zeros(len(a)), 0
+    for signs in sign_flips(totals.shape[1]):
+        flipped = totals @ signs.T
+        extreme += (np.abs(flipped[a] - flipped[b]) >= observed[:, None] - rounding).sum(axis=1)
+        flips += len(signs)
+    # Hoeffding's bound reaches below what sampling can, as a correction for many tests needs.
+    squares = np.array([((totals - row) ** 2).sum(axis=1) for row in totals])[a, b]
+    bound = 2 * np.exp(-(observed**2) / (2 * np.where(squares, squares, 1)))
+    return np.asarray(np.minimum(extreme / flips, bound))
+
+
+def holm(p_values: Floats) -> Floats:
+    order = np.argsort(p_values)
+    adjusted = np.empty_like(p_values)
+    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    return adjusted.clip(max=1)
+
+
+def welch_tests(grid: Grid, baseline: str | None = None) -> pd.DataFrame:
+    """One-sided Welch tests that a's mean cost is below b's, an instance being one observation."""
+    from scipy.stats import ttest_ind_from_stats
+
+    a, b = _compared(grid, baseline)
+    costs = pd.DataFrame(grid.seed_mean(grid.penalised(1))[:, grid.counted])
+    mean, spread, count = (
+        costs.mean(axis=1).to_numpy(),
+        costs.std(axis=1).to_numpy(),
+        costs.shape[1],
+    )
+    with np.errstate(all="ignore"):
+        t, p_values = ttest_ind_from_stats(
+            mean[a], spread[a], count, mean[b], spread[b], count, False, "less"
+        )
+    p_values = np.nan_to_num(p_values, nan=1.0)
+    return _names(grid, a, b).assign(
+        time_a=mean[a], time_b=mean[b], t=t, p_value=p_values, p_holm=holm(p_values)
+    )
+
+
+def _compared(grid: Grid, baseline: str | None) -> tuple[Ints, Ints]:
+    if baseline is None:
+        a, b = np.triu_indices(len(grid.entrants), 1)
+        return a, b
+    at = grid.entrants.index(baseline)
+    others = np.delete(np.arange(len(grid.entrants)), at)
+    return others, np.full(len(others), at)
+
+
+def _names(grid: Grid, a: Ints, b: Ints) -> pd.DataFrame:
+    names = np.array(grid.entrants, object)
+    return pd.DataFrame({"a": names[a], "b": names[b]}, dtype=str)

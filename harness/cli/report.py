@@ -1,0 +1,70 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from harness.cli import selecting
+
+
+def command(
+    folders: selecting.Folders,
+    format: Annotated[
+        str | None, typer.Option(help="text, md, latex, csv, json or html. Default: as --out ends.")
+    ] = None,
+    out: Annotated[Path | None, typer.Option(help="Write to this file, not the screen.")] = None,
+    table: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="all, or one of wrong, scores, csp-ranking, cop-ranking, lead, pairs, tests, "
+            "welch, families, family-scores, outcomes, unconfirmed, noise, limits, samples, "
+            "plays. Repeatable."
+        ),
+    ] = None,
+    figures: Annotated[Path | None, typer.Option(help="Write the figures to this folder.")] = None,
+    figure_format: Annotated[
+        list[str] | None, typer.Option(help="pdf, svg or png. Repeatable. Default: all three.")
+    ] = None,
+    over: Annotated[
+        str, typer.Option(help="Score the instances solved by anyone, or all.")
+    ] = "solved",
+    instances_from: Annotated[
+        Path | None, typer.Option(help="Score over the instance set of this results folder.")
+    ] = None,
+    clock: selecting.Clock = None,
+    time_limit: selecting.TimeLimit = None,
+    par: Annotated[int, typer.Option(help="The k of PAR-k.")] = 2,
+    entrant: selecting.Entrants = None,
+    family: selecting.Families = None,
+    answer: selecting.Answer = None,
+    name: Annotated[
+        list[str] | None, typer.Option(help="A display name, as ENTRANT=NAME. Repeatable.")
+    ] = None,
+    baseline: Annotated[str | None, typer.Option(help="Compare with this entrant.")] = None,
+    stale: Annotated[bool, typer.Option("--stale", help="Include earlier results.")] = False,
+    force: selecting.Force = False,
+) -> None:
+    """Score results: tables, significance tests and figures."""
+    from harness.report import Report, Selection, output
+    from harness.store.files import save
+
+    selection = Selection(
+        clock=clock,
+        time_limit=time_limit,
+        over=over,
+        instances_from=instances_from,
+        par=par,
+        entrants=entrant or (),
+        families=family or (),
+        answer=answer,
+        names=selecting.assignments("--name", name or []),
+        baseline=baseline,
+        stale=stale,
+    )
+    report = Report(*folders, selection=selection)
+    text = report.render(format or output.format_of(out), table or ())
+    if figures:
+        report.save_figures(figures, figure_format or output.FIGURE_FORMATS, force)
+    if out:
+        save({out: text}, force=force)
+    else:
+        print(text, end="")

@@ -1,0 +1,28 @@
+"""The options that `report` and `pairs` share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from solvers.errors import InputError
+
+Folders = Annotated[list[Path], typer.Argument(metavar="DIR...", help="Results folders.")]
+Clock = Annotated[
+    str | None, typer.Option(help="cpu, wall, checks or nodes. Default: the one with a limit.")
+]
+TimeLimit = Annotated[float | None, typer.Option(help="Score at this lower limit on the clock.")]
+Entrants = Annotated[list[str] | None, typer.Option(help="Only this entrant. Repeatable.")]
+Families = Annotated[list[str] | None, typer.Option(help="Only this family. Repeatable.")]
+Answer = Annotated[str | None, typer.Option(help="Only instances known to be sat, or unsat.")]
+Force = Annotated[bool, typer.Option("--force", help="Replace existing output files.")]
+
+
+def assignments(option: str, texts: list[str]) -> dict[str, str]:
+    found = {}
+    for text in texts:
+        key, _, value = text.rpartition("=")
+        if not key.strip() or not value.strip():
+            raise InputError(f"{option} takes NAME=OTHER, not {text!r}")
+        found[key.strip()] = value.strip()
+    return found

@@ -1,0 +1,235 @@
+"""Figures, from the DataFrames of `harness.analysis`. None relies on colour to be read."""
+
+from collections.abc import Sequence
+from textwrap import wrap
+from typing import Any, TypeAlias
+
+import altair as alt
+import numpy as np
+import pandas as pd
+
+from harness.report.document import Scope, printable
+
+Chart: TypeAlias = alt.LayerChart | alt.FacetChart
+
+_WIDTH, _HEIGHT, _LINE = 480, 320, 14
+_INK = "#1f3b5c"
+_COLOURS = ["#1f3b5c", "#d55e00", "#007a5e", "#a6479a", "#5b9bd0", "#8a6d00", "#444444"]
+_DASHES = [[1, 0], [7, 3], [2, 2], [8, 3, 2, 3], [4, 4]]
+_POINTS_A_CURVE = 300
+
+
+def spec(chart: Chart) -> dict[str, Any]:
+    """The chart as Vega-Lite, with its data inside."""
+    with alt.data_transformers.enable("default", max_rows=None):
+        return chart.to_dict()
+
+
+def solved(table: pd.DataFrame, scope: Scope) -> Chart:
+    base = alt.Chart(table[["entrant", "solved", "solved_low", "solved_high"]]).encode(
+        y=alt.Y("entrant:N", sort=None, title=None),
+        tooltip=["entrant:N", *_tips("solved", "solved_low", "solved_high")],
+    )
+    x = alt.X("solved_low:Q", title="Instances solved", scale=alt.Scale(zero=False))
+    bars = base.mark_rule(color=_INK).encode(x=x, x2="solved_high:Q")
+    dots = base.mark_circle(color=_INK, size=70, opacity=1).encode(x="solved:Q")
+    return _finished([bars, dots], "Instances solved, with 95% intervals", scope, 20 * len(table))
+
+
+def cactus(curves: pd.DataFrame, scope: Scope, title: str) -> Chart:
+    groups = curves.groupby("entrant", sort=False)["cost"]
+    position, size = groups.cumcount(), groups.transform("size")
+    thinned = curves[(position % (size // _POINTS_A_CURVE + 1) == 0) | (position >= size - 2)]
+    low = _floor(curves["cost"], scope)
+    points = pd.DataFrame(
+        {"name": thinned["entrant"], "x": thinned["cost"].clip(lower=low), "y": thinned["solved"]}
+    )
+    return _lines(points, low, "Instances solved", "step-after", title, scope)
+
+
+def p_by_limit(table: pd.DataFrame, scope: Scope) -> Chart:
+    points = pd.DataFrame(
+        {"name": table["a"] + " & " + table["b"], "x": table["limit"], "y": table["p"]}
+    )
+    return _lines(points, points["x"].min(), "p", "linear", "p at lower limits", scope)
+
+
+def heatmap(pairs: pd.DataFrame, order: Sequence[str], scope: Scope) -> Chart:
+    """The lower triangle, with entrants in the given order."""
+    rank = {name: at for at, name in enumerate(order)}
+    a, b = pairs["a"].map(rank), pairs["b"].map(rank)
+    cells = pd.DataFrame(
+        {
+            "row": pairs["a"].where(a > b, pairs["b"]),
+            "column": pairs["b"].where(a > b, pairs["a"]),
+            "down": np.maximum(a, b),
+            "across": np.minimum(a, b),
+            "value": pairs["p"],
+        }
+    )
+    return _matrix(cells, "p", ".3f", "p-complementarity of each pair", scope)
+
+
+def plays(table: pd.DataFrame, scope: Scope) -> Chart:
+    cells = pd.DataFrame(
+        {
+            "row": table["entrant"],
+            "column": table["arm"],
+            "down": pd.factorize(table["entrant"])[0],
+            "across": pd.factorize(table["arm"])[0],
+            "value": table["share"],
+        }
+    )
+    return _matrix(cells, "Share", ".0%", "Each arm's share of plays", scope)
+
+
+def scatter(costs: pd.DataFrame, a: str, b: str, scope: Scope) -> Chart:
+    low = _floor(pd.concat([costs["a"], costs["b"]]), scope)
+    scale = alt.Scale(type="log", domain=[low, scope.limit], nice=False, clamp=True, padding=8)
+    axis = _log_axis(low, scope.limit)
+    x = alt.X("x:Q", scale=scale, axis=axis, title=_caption(f"{a}: {scope.axis}", 55))
+    y = alt.Y("y:Q", scale=scale, axis=axis, title=_caption(f"{b}: {scope.axis}", 55))
+    ends = pd.DataFrame({"x": [low, scope.limit], "y": [low, scope.limit]})
+    diagonal = alt.Chart(ends).mark_line(color="#888", strokeDash=[4, 3], strokeWidth=1)
+    placed = costs.assign(x=costs["a"].clip(lower=low), y=costs["b"].clip(lower=low))
+    tips = [
+        alt.Tooltip(f"{key}:Q", title=title, format=",.4~f")
+        for key, title in (("a", "across"), ("b", "up"))
+    ]
+    dots = alt.Chart(placed).mark_point(color=_INK, size=28, strokeWidth=1, fill="transparent")
+    layers = [diagonal.encode(x=x, y=y), dots.encode(x=x, y=y, tooltip=["instance:N", *tips])]
+    return _finished(layers, "Cost by instance; unsolved at the limit", scope, 400, 400)
+
+
+def sample_boxes(quantiles: pd.DataFrame, scope: Scope) -> Chart:
+    labels = [
+        f"{n:,} ({s:.0%})" for n, s in zip(quantiles["size"], quantiles["share"], strict=True)
+    ]
+    base = alt.Chart(quantiles.assign(sample=labels)).encode(
+        y=alt.Y("sample:N", sort=None, title="Instances in a sample"),
+        tooltip=["sample:N", *_tips("q05", "q25", "median", "q75", "q95")],
+    )
+    x = alt.X("q05:Q", title="Spearman correlation with the pairs' ranking on all instances")
+    layers = [
+        base.mark_rule(color=_INK).encode(x=x, x2="q95:Q"),
+        base.mark_bar(size=14, fill="#c9d9ea", stroke=_INK).encode(x="q25:Q", x2="q75:Q"),
+        base.mark_tick(color="black", size=14, thickness=2, opacity=1).encode(x="median:Q"),
+    ]
+    title = "1,000 samples of each size: 5%, quartiles and 95%"
+    return _finished(layers, title, scope, 26 * len(quantiles))
+
+
+def gain(table: pd.DataFrame, scope: Scope) -> Chart:
+    """Pairs as dots, and the range of the controls as a band."""
+    pairs, controls = table.dropna(subset="p"), table[table["p"].isna()]
+    y = alt.Y("gain:Q", title="Instances gained over the better member", scale={"padding": 12})
+    band = pd.DataFrame({"gain": [controls["gain"].min()], "to": [controls["gain"].max()]})
+    layers = [
+        alt.Chart(band).mark_rect(fill="#e4e4e4", stroke="#aaa").encode(y=y, y2="to:Q"),
+        alt.Chart(pairs)
+        .mark_circle(color=_INK, size=70, opacity=0.75)
+        .encode(
+            x=alt.X("p:Q", title="p-complementarity", scale={"padding": 12}),
+            y=y,
+            tooltip=["a:N", "b:N", *_tips("p", "gain")],
+        ),
+    ]
+    return _finished(layers, "Gain under uniform; the band spans the controls", scope, _HEIGHT)
+
+
+def _lines(
+    points: pd.DataFrame, low: float, y_title: str, curve: Any, title: str, scope: Scope
+) -> Chart:
+    """Curves over a logarithmic cost, each named at its end, which needs no legend."""
+    ends = points.groupby("name", sort=False).tail(1).sort_values("y", kind="stable")
+    height = max(_HEIGHT, (len(ends) + 4) * _LINE)
+    top = 1.05 * points["y"].max() or 1
+    ends = ends.assign(label=_apart(ends["y"].to_numpy(), top * _LINE / height, top))
+    order = alt.Scale(domain=list(ends["name"])[::-1], range=_COLOURS)
+    colour = alt.Color("name:N", scale=order, legend=None)
+    dash = alt.StrokeDash(
+        "name:N", scale={"domain": order["domain"], "range": _DASHES}, legend=None
+    )
+    scale = alt.Scale(type="log", domain=[low, scope.limit], nice=False)
+    x = alt.X("x:Q", title=scope.axis, scale=scale, axis=_log_axis(low, scope.limit))
+    y = alt.Y("y:Q", title=y_title, scale=alt.Scale(domain=[0, top], nice=False))
+    tips = [
+        alt.Tooltip("name:N", title="Curve"),
+        alt.Tooltip("x:Q", title=scope.axis, format=",.4~f"),
+        alt.Tooltip("y:Q", title=y_title, format=",.3~f"),
+    ]
+    curves = alt.Chart(points).encode(x=x, y=y, color=colour)
+    names = alt.Chart(ends).encode(color=colour)
+    layers = [
+        curves.mark_line(interpolate=curve, strokeWidth=1.6).encode(strokeDash=dash),
+        curves.mark_circle(opacity=0, size=60).encode(tooltip=tips),
+        names.mark_rule(strokeWidth=1).encode(
+            x=alt.value(_WIDTH), x2=alt.value(_WIDTH + 36), y="y:Q", y2="label:Q", strokeDash=dash
+        ),
+        names.mark_text(align="left").encode(x=alt.value(_WIDTH + 40), y="label:Q", text="name:N"),
+    ]
+    return _finished(layers, title, scope, height)
+
+
+def _apart(heights: np.ndarray, gap: float, top: float) -> np.ndarray:
+    """Moves increasing heights until neighbours are a gap apart, between the axis and the top."""
+    steps = gap * np.arange(len(heights))
+    raised = np.maximum.accumulate((heights - steps).clip(min=gap))
+    return np.asarray(np.minimum(raised, top - steps[-1]) + steps)
+
+
+def _matrix(cells: pd.DataFrame, label: str, digits: str, title: str, scope: Scope) -> Chart:
+    rows, columns = cells["row"].nunique(), cells["column"].nunique()
+    width, height = (56, 32) if columns <= 10 else (34, 22)
+    top = cells["value"].max() or 1
+    slanted = alt.Axis(labelAngle=-45 if columns <= 10 else -90, labelBaseline="middle")
+    base = alt.Chart(cells).encode(
+        x=alt.X("column:N", title=None, sort={"field": "across", "op": "min"}, axis=slanted),
+        y=alt.Y("row:N", title=None, sort={"field": "down", "op": "min"}),
+        tooltip=["row:N", "column:N", alt.Tooltip("value:Q", title=label, format=digits)],
+    )
+    shades = alt.Scale(domain=[0, top], range=["#f3f7fb", _INK], interpolate="rgb")
+    ink = (
+        alt.when(alt.datum.value > 0.6 * top).then(alt.value("white")).otherwise(alt.value("#000"))
+    )
+    layers = [
+        base.mark_rect(stroke="white").encode(fill=alt.Fill("value:Q", scale=shades, legend=None)),
+        base.mark_text(fontSize=10).encode(text=alt.Text("value:Q", format=digits), color=ink),
+    ]
+    return _finished(layers, title, scope, height * rows, width * columns)
+
+
+def _floor(costs: pd.Series, scope: Scope) -> float:
+    """Where a logarithmic axis starts: it has no room for a cost of 0."""
+    least = min(costs[costs > 0].min(), scope.limit / 10) if (costs > 0).any() else scope.limit / 10
+    return float(10 ** np.floor(np.log10(least)))
+
+
+def _log_axis(low: float, high: float) -> alt.Axis:
+    powers = 10.0 ** np.arange(np.floor(np.log10(low)), np.log10(high) + 1)
+    ticks = np.outer(powers, [1, 2, 5] if high / low <= 1000 else [1]).ravel()
+    values = [float(tick) for tick in ticks if low * 0.999 <= tick <= high]
+    label = "format(datum.value, datum.value < 1e5 ? ',~g' : '~s')"
+    return alt.Axis(values=values, labelExpr=label)
+
+
+def _tips(*fields: str) -> list[alt.Tooltip]:
+    return [alt.Tooltip(f"{field}:Q", format=",.3~f") for field in fields]
+
+
+def _caption(words: str, width: int) -> list[str]:
+    return wrap(printable(words), width, break_on_hyphens=False)
+
+
+def _finished(
+    layers: list[Any], title: str, scope: Scope, height: int, width: int = _WIDTH
+) -> Chart:
+    subtitle = _caption(f"{scope.budget}; {scope.instance_set}", 80)
+    heading = alt.Title(_caption(title, 65), subtitle=subtitle, anchor="start", offset=12)
+    chart: Chart = (
+        alt.layer(*layers)
+        .properties(title=heading, width=width, height=height, padding=12)
+        .configure_axis(labelLimit=0, labelFontSize=11, gridColor="#e8e8e8", titleFontWeight=400)
+        .configure_view(stroke=None)
+    )
+    return chart

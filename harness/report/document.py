@@ -1,0 +1,142 @@
+"""What a report says, apart from the format that it is written in."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+import pandas as pd
+
+if TYPE_CHECKING:
+    from harness.report.charts import Chart
+
+Kind = Literal["text", "entrant", "count", "amount", "share", "p_value", "interval"]
+
+
+@dataclass(frozen=True)
+class Column:
+    """How to show one column of a frame. A `KEY_sd` column beside it is shown as its spread."""
+
+    key: str
+    label: str
+    kind: Kind = "count"
+    best: Literal["max", "min"] | None = None
+    ends: Kind = "count"  # of an interval, whose columns are `KEY_low` and `KEY_high`
+    entrant: str | None = None  # the one whose runs the whole column comes from
+
+    @property
+    def numeric(self) -> bool:
+        return self.kind not in ("text", "entrant")
+
+
+class Cell(NamedTuple):
+    text: str
+    value: float | None = None
+    best: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    title: str
+    frame: pd.DataFrame
+    columns: Sequence[Column]
+    note: str = ""
+    references: int = 0  # last rows, such as the virtual best, that do not compete for best
+    best_within: str | None = None  # a column whose groups each have their own best
+    scope: str | None = None  # where the document's instance set does not apply
+
+    def cells(self, marks: Mapping[str, str]) -> list[tuple[Cell, ...]]:
+        return list(zip(*(self._cells(column, marks) for column in self.columns), strict=True))
+
+    def _cells(self, column: Column, marks: Mapping[str, str]) -> list[Cell]:
+        frame, key = self.frame, column.key
+        if not column.numeric:
+            marks = marks if column.kind == "entrant" else {}
+            names = frame[key].astype(object).fillna("")
+            return [Cell(f"{name}{marks.get(name, '')}") for name in names]
+        if column.kind == "interval":
+            ends = zip(frame[f"{key}_low"], frame[f"{key}_high"], strict=True)
+            return [Cell(span(low, high, column.ends), low) for low, high in ends]
+        values = frame[key].astype(float)
+        spreads = frame.get(f"{key}_sd", [math.nan] * len(frame))
+        cells = []
+        for value, spread, best in zip(values, spreads, self._best(column, values), strict=True):
+            text = number(value, column.kind)
+            if not math.isnan(spread):
+                text += f" ± {number(spread, column.kind)}"
+            cells.append(Cell(text, None if math.isnan(value) else value, best))
+        return cells
+
+    def _best(self, column: Column, values: pd.Series) -> list[bool]:
+        if column.best is None:
+            return [False] * len(values)
+        rivals = values.iloc[: len(values) - self.references]
+        if self.best_within:
+            top = rivals.groupby(self.frame[self.best_within]).transform(column.best)
+        else:
+            top = rivals.agg(column.best)
+        return [*(rivals == top), *[False] * self.references]
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What every table and figure states about itself."""
+
+    clock: str
+    limit: float
+    unit: str
+    instance_set: str
+    profile: str
+    versions: str
+
+    @property
+    def budget(self) -> str:
+        return f"{self.clock}, limit {self.limit:,.10g} {self.unit}".strip()
+
+    @property
+    def axis(self) -> str:
+        return f"{self.clock} ({self.unit})" if self.unit else self.clock
+
+    def of(self, table: Table) -> str:
+        instances = table.scope or self.instance_set
+        return f"{self.budget}; {instances}; profile {self.profile}; {self.versions}."
+
+
+@dataclass(frozen=True, eq=False)
+class Document:
+    title: str
+    conclusions: Sequence[str]
+    scope: Scope
+    tables: Mapping[str, Table]
+    notes: Sequence[str] = ()
+    marks: Mapping[str, str] = field(default_factory=dict)  # by entrant; the notes explain them
+    # These cost time, and only some formats need them.
+    charts: Callable[[], Mapping[str, "Chart"]] = dict
+    runs: Callable[[], pd.DataFrame] = pd.DataFrame
+    summary: Callable[[], Mapping[str, Any]] = dict  # leading keys of the JSON
+
+
+def number(value: float, kind: Kind = "count") -> str:
+    if math.isnan(value):
+        return "-"
+    if kind == "p_value":
+        return "<0.001" if value < 0.001 else f"{value:.3f}"
+    if kind == "share":
+        return f"{value:z.3f}"
+    if kind == "count":
+        return f"{value:z,.1f}".removesuffix(".0")
+    size = abs(value)
+    return f"{value:z,.{0 if size >= 1000 else 1 if size >= 100 else 2 if size >= 1 else 3}f}"
+
+
+def span(low: float, high: float, kind: Kind) -> str:
+    return "-" if math.isnan(low) else f"[{number(low, kind)}, {number(high, kind)}]"
+
+
+def counted(count: float, noun: str) -> str:
+    return f"{number(count)} {noun}{'' if count == 1 else 's'}"
+
+
+def printable(text: str) -> str:
+    """One line, with no control character that a terminal or a typesetter would obey."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)

@@ -1,0 +1,47 @@
+"""The figures of a report."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from harness.analysis import complementarity, scores
+from harness.report import charts
+from harness.report.charts import Chart
+from harness.report.scored import Scored
+
+_MOST_OF_A_KIND = 5
+
+
+def figures(scored: Scored) -> dict[str, Chart]:
+    grid, scope = scored.grid, scored.scope
+    drawn = {
+        "solved": charts.solved(scored.scores, scope),
+        "cactus": charts.cactus(scores.cactus(grid), scope, "Instances solved within each cost"),
+    }
+    if len(grid.entrants) > 1:
+        top = scored.pairs.head(_MOST_OF_A_KIND)[["a", "b"]]
+        drawn["heatmap"] = charts.heatmap(scored.pairs, grid.entrants, scope)
+        drawn["limits"] = charts.p_by_limit(top.merge(complementarity.p_by_limit(grid)), scope)
+        drawn["cactus-top-pair"] = pair_cactus(scored, list(top.iloc[0]))
+    if len(grid.entrants) > 2:
+        drawn["samples"] = charts.sample_boxes(scored.samples, scope)
+    if len(scored.plays):
+        drawn["plays"] = charts.plays(scored.plays, scope)
+    arms = scored.plays.groupby("entrant")["arm"].agg(list)
+    mixes = [name for name in grid.entrants if set(arms.get(name, [None])) <= set(grid.entrants)]
+    for at, name in enumerate(mixes[:_MOST_OF_A_KIND], 1):
+        drawn[f"cactus-mix-{at}"] = pair_cactus(scored, arms[name], [name])
+    reference = scored.baseline or grid.entrants[0]
+    rivals = [name for name in grid.entrants if name != reference]
+    for at, name in enumerate(rivals[:_MOST_OF_A_KIND], 1):
+        costs = scores.head_to_head(grid, reference, name)
+        drawn[f"scatter-{at}"] = charts.scatter(costs, reference, name, scope)
+    return drawn
+
+
+def pair_cactus(scored: Scored, members: Sequence[str], mixes: Sequence[str] = ()) -> Chart:
+    """Entrants beside their combinations or, if none has run, beside their virtual best."""
+    alone = scored.grid.of_entrants(members)
+    joint = scored.grid.of_entrants(mixes) if mixes else alone.virtual_best("best of the two")
+    curves = pd.concat([scores.cactus(joint), scores.cactus(alone)], ignore_index=True)
+    return charts.cactus(curves, scored.scope, f"{' and '.join(members)}, alone and together")

@@ -1,0 +1,133 @@
+"""A report's conclusions and caveats, in words."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from harness.analysis.significance import ALPHA
+from harness.report import tables
+from harness.report.document import counted, number, span
+from harness.report.scored import Scored
+
+_INTERPRETED, _KEPT = "†", "‡"
+
+
+def listing(names: Iterable[str], most: int = 6) -> str:
+    names = list(names)
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
+
+
+def alarms(scored: Scored) -> Iterator[str]:
+    if len(wrong := scored.wrong):
+        culprits = listing(wrong["entrant"].unique())
+        yield f"{counted(len(wrong), 'WRONG ANSWER').upper()}, from {culprits}."
+    runs = scored.runs[["instance", "status"]][scored.runs["solved"]]
+    unsat = runs.loc[runs["status"] == "UNSAT", "instance"].unique()
+    both = runs["status"].isin(["SAT", "OPTIMUM"]) & runs["instance"].isin(unsat)
+    if both.any():
+        yield (
+            f"Both SAT and UNSAT are claimed for {listing(runs.loc[both, 'instance'].unique())}. "
+            "One side is wrong, but there is no solution to check, and both are scored as solved."
+        )
+
+
+def conclusions(scored: Scored) -> Iterator[str]:
+    yield from alarms(scored)
+    if ranking := tables.cop_ranking(scored):
+        for first in ranking.frame.dropna(subset="rank").head(1).to_dict("records"):
+            yield f"{first['entrant']} leads in optimisation, with {counted(first['points'], 'point')}."
+    best, oracle = scored.scores.iloc[0], scored.scores.iloc[-1]
+    if not oracle["solved"]:
+        yield "No entrant solved any instance."
+        return
+    grid = scored.grid
+    size = len(grid.instances) if scored.pinned is None else int(grid.counted.sum())
+    share = f"{number(best['solved'])} of {counted(size, 'instance')}"
+    if len(grid.entrants) == 1:
+        yield f"{best['entrant']} solves {share}."
+        return
+    yield f"{best['entrant']} ranks first, solving {share}; the virtual best solves {number(oracle['solved'])}."
+    yield _lead(scored)
+    top = scored.pairs.iloc[0]
+    if top["p"]:
+        yield (
+            f"The most complementary pair is {top['a']} and {top['b']}: "
+            f"p = {top['p']:.3f} {span(top['p_low'], top['p_high'], 'share')}."
+        )
+    else:
+        yield "No pair is complementary: in each, one entrant solves all that the other does."
+
+
+def _lead(scored: Scored) -> str:
+    tests, par = scored.tests, scored.par
+    real = tests[f"{par}_p_holm"] < ALPHA
+    better, worse = (real & (sign * tests[f"{par}_difference"] < 0) for sign in (1, -1))
+    level = f"paired tests at {ALPHA:.0%}, corrected"
+    if scored.baseline:
+        return (
+            f"In {par.upper()} against {scored.baseline} ({level}), significantly better: "
+            f"{listing(tests.loc[better, 'a']) or 'none'}; "
+            f"significantly worse: {listing(tests.loc[worse, 'a']) or 'none'}."
+        )
+    close = tests.loc[(tests["a"] == scored.grid.entrants[0]) & ~better, "b"]
+    if close.empty:
+        return f"Its {par.upper()} is significantly better than every other entrant's ({level})."
+    return f"Its {par.upper()} is not significantly better than that of {listing(close)} ({level})."
+
+
+def marks(scored: Scored) -> dict[str, str]:
+    kept = set(scored.runs.loc[scored.runs["kept"], "entrant"].unique())
+    timed = bool(scored.clock.unit)
+    return {
+        name: _INTERPRETED * (timed and scored.facts[name].interpreted) + _KEPT * (name in kept)
+        for name in scored.grid.entrants
+    }
+
+
+def notes(scored: Scored) -> Iterator[str]:
+    grid, runs = scored.grid, scored.runs
+    used = "".join(marks(scored).values())
+    if _INTERPRETED in used:
+        yield f"{_INTERPRETED} Ran interpreted Python: its times understate what it could do."
+    if _KEPT in used:
+        yield f"{_KEPT} Includes runs kept from before the entrant, the engine or an instance changed."
+    if stale := int(runs["stale"].sum()):
+        yield f"Includes {counted(stale, 'stale run')}; brackets in a name say what was different."
+    yield from _gaps(scored)
+    if len(machines := sorted(filter(None, runs["hardware"].unique()))) > 1:
+        yield f"The hardware differs between runs, so times may not compare: {'; '.join(machines)}."
+    limits = {getattr(results.limits, scored.clock.column) for results in scored.folders}
+    if limits == {None} and scored.selection.time_limit is None:
+        yield "The runs had no limit on this clock: the most that any run spent stands for it."
+    elif len(limits) > 1:
+        yield "The folders have different limits: all are scored at the same, lower one."
+    others = {"cpu_s": ["out of checks", "out of nodes"], "wall_s": ["timeout"]}
+    stops = others.get(scored.clock.column, ["timeout", "out of checks", "out of nodes"])
+    early = runs["outcome"].isin(stops) & (runs[scored.clock.column] < 0.9 * grid.limit)
+    if cut := int(early.sum()):
+        yield f"Another limit stopped {counted(cut, 'run')} short of this one; they count as unsolved."
+    if same := list(np.array(grid.entrants)[(grid.own.sum(axis=1) > 1) & ~grid.replicated]):
+        yield (
+            f"The seed changes nothing for {listing(same)}: those runs are no replicates and get "
+            "no spread. The solver option shuffle makes the seed reorder the variables."
+        )
+
+
+def _gaps(scored: Scored) -> Iterator[str]:
+    grid = scored.grid
+    if grid.missing:
+        yield f"Left out: {counted(grid.missing, 'instance')} that not every entrant has run."
+    if grid.unfinished_seeds:
+        yield f"Left out: {counted(grid.unfinished_seeds, 'seed')} with too many runs missing."
+    for results in scored.folders:
+        if waiting := len(set(results.instances) - set(results.runs["instance"].unique())):
+            yield f"{results.folder}: no runs yet on {counted(waiting, 'instance')}."
+        if idle := set(results.entrants) - set(results.runs["entrant"].unique()):
+            yield f"{results.folder}: no runs yet of {listing(sorted(idle))}."
+    if scored.pinned and (absent := len(scored.pinned) - int(grid.counted.sum())):
+        yield f"Absent here: {counted(absent, 'instance')} of the pinned set. Sums will not compare."
+    failures = scored.runs["outcome"].value_counts(sort=False)
+    failures = failures[failures.index.isin(["crashed", "unsupported", "bad instance"])]
+    if failures.any():
+        counts = ", ".join(f"{count:,} {name}" for name, count in failures.items() if count)
+        yield f"Runs scored as unsolved include {counts}."

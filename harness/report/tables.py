@@ -1,0 +1,248 @@
+"""The tables of a report. Each function gives None where the results have nothing to show."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from harness.analysis import competition, complementarity, significance
+from harness.analysis.grid import Grid
+from harness.analysis.scores import by_family
+from harness.report.document import Column, Table, counted
+from harness.report.scored import Scored
+
+ENTRANT = Column("entrant", "Entrant", "entrant")
+PAIR = [Column("a", "A", "entrant"), Column("b", "B", "entrant")]
+P = Column("p", "p", "share", "max")
+_INSTANCE, _FAMILY = Column("instance", "Instance", "text"), Column("family", "Family", "text")
+_SOLVED = Column("solved", "Solved", best="max")
+_ANSWERS = [Column("sat", "SAT"), Column("unsat", "UNSAT")]
+
+
+def _costs(scored: Scored) -> list[Column]:
+    mean = "Time" if scored.clock.unit else scored.clock.words
+    return [
+        Column("time", mean, "amount", "min"),
+        Column(scored.par, scored.par.upper(), "amount", "min"),
+    ]
+
+
+def wrong(scored: Scored) -> Table | None:
+    if scored.wrong.empty:
+        return None
+    keys = [key for key in ("seed", "folder", "run", "message") if key in scored.wrong]
+    columns = [ENTRANT, _INSTANCE, *(Column(key, key.title(), "text") for key in keys)]
+    return Table(
+        "Wrong answers", scored.wrong, columns, "They count as unsolved.", scope="all runs"
+    )
+
+
+def scores(scored: Scored, grid: Grid | None = None, title: str = "Scores") -> Table:
+    frame, par = scored.scores_of(grid) if grid else scored.scores, scored.par
+    mean, total = _costs(scored)
+    columns = [ENTRANT, _SOLVED, Column("solved", "95% interval", "interval")]
+    columns += _ANSWERS if frame[["sat", "unsat"]].any(axis=None) else []
+    columns += [Column("unconfirmed", "Unconfirmed")] if frame["unconfirmed"].any() else []
+    columns += [Column("alone", "Alone"), mean, total]
+    columns += [Column(par, "95% interval", "interval", ends="amount")]
+    columns += [Column(f"{par}_mean", "Mean", "amount", "min")] if par != "par2" else []
+    note = (
+        f"{mean.label} is a mean, counting the limit for an unsolved run; {total.label} is a sum, "
+        f"counting {scored.selection.par} times the limit. Alone: solved by no other entrant. "
+        f"Intervals resample {scored.units.kind}."
+    )
+    if frame["unconfirmed"].any():
+        note += " Unconfirmed: UNSAT claims that no other solver confirms."
+    if frame["solved_sd"].notna().any():
+        note += " ± is the standard deviation over seeds."
+    if "solved_gain" in frame:
+        columns += [Column("solved_gain", "Gain"), Column("par_ratio", "Ratio", "share")]
+        note += f" Gain in solved and ratio of {total.label} are against {scored.baseline}."
+    return Table(title, frame, columns, note, references=1)
+
+
+def _ranking(title: str, grid: Grid, frame: pd.DataFrame, own: list[Column], note: str) -> Table:
+    columns = [Column("rank", "Rank"), ENTRANT, *own, Column("total", "Total cost", "amount")]
+    note += " Ties go to the lower total cost of solved runs. A wrong answer forfeits the rank."
+    scope = f"all {counted(len(grid.instances), 'instance')} of the track"
+    return Table(title, frame, [*columns, Column("wrong", "Wrong")], note, scope=scope)
+
+
+def csp_ranking(scored: Scored) -> Table | None:
+    grid = scored.track("csp")
+    if not len(grid.instances):
+        return None
+    frame = competition.csp_ranking(grid)
+    return _ranking("Competition ranking: CSP", grid, frame, [_SOLVED], "XCSP3 rules.")
+
+
+def cop_ranking(scored: Scored) -> Table | None:
+    grid = scored.track("min", "max")
+    if not len(grid.instances):
+        return None
+    columns = [
+        Column("points", "Points", best="max"),
+        Column("solved", "Proved", best="max"),
+        Column("best_bounds", "Best bounds", best="max"),
+        Column("gap", "Gap", "share", "min"),
+    ]
+    note = (
+        "XCSP3 rules: 1 point for a proof, or for the best bound (0.5 if another entrant proved "
+        "it). Gap: mean relative distance from the best bound, 1 without a bound."
+    )
+    return _ranking("Competition ranking: COP", grid, competition.cop_ranking(grid), columns, note)
+
+
+def pairs(scored: Scored, grid: Grid | None = None) -> Table | None:
+    frame = complementarity.pairs(grid) if grid else scored.pairs
+    labels = {
+        "solved_a": "Solved A",
+        "solved_b": "Solved B",
+        "only_a": "Only A",
+        "only_b": "Only B",
+    }
+    columns = [*PAIR, P, Column("p", "95% interval", "interval", ends="share")]
+    columns += [*(Column(*label) for label in labels.items()), Column("together", "Either")]
+    note = "p = min(only A, only B) / max(solved A, solved B). "
+    note += f"Intervals resample {scored.units.kind}."
+    return Table("p-complementarity", frame, columns, note) if len(frame) else None
+
+
+def tests(scored: Scored) -> Table | None:
+    par = scored.par
+    columns = [
+        *PAIR,
+        Column("solved_difference", "Solved A - B"),
+        Column("solved_p_holm", "p-value", "p_value"),
+        Column(f"{par}_difference", f"{par.upper()} A - B", "amount"),
+        Column(f"{par}_p_holm", "p-value", "p_value"),
+    ]
+    note = (
+        f"Two-sided paired sign-flip tests over {scored.units.kind}, "
+        f"with Holm's correction for {counted(len(scored.tests), 'comparison')}."
+    )
+    return Table("Paired tests", scored.tests, columns, note) if len(scored.tests) else None
+
+
+def lead(scored: Scored) -> Table | None:
+    """The paired tests of the best entrant, or of the baseline."""
+    table = tests(scored)
+    if table is None or scored.baseline:
+        return table and replace(table, title="Against the baseline")
+    rows = table.frame[table.frame["a"] == scored.grid.entrants[0]]
+    return replace(table, title="The best against the rest", frame=rows)
+
+
+def welch(scored: Scored) -> Table | None:
+    if len(scored.grid.entrants) < 2:
+        return None
+    columns = [
+        *PAIR,
+        *(Column(f"time_{side}", f"Mean {side.upper()}", "amount") for side in "ab"),
+        Column("t", "t", "amount"),
+        Column("p_value", "p-value", "p_value"),
+        Column("p_holm", "After Holm", "p_value"),
+    ]
+    note = "One-sided, that A's mean cost is below B's. They take instances to be independent."
+    frame = significance.welch_tests(scored.grid, scored.baseline)
+    return Table("Welch tests", frame, columns, note)
+
+
+def family_scores(scored: Scored) -> Table:
+    columns = [_FAMILY, ENTRANT, Column("instances", "Instances"), _SOLVED, *_ANSWERS]
+    columns += [Column("alone", "Alone"), *_costs(scored)]
+    grids = (scored.grid, scored.grid.virtual_best())
+    own, best = (by_family(grid, scored.selection.par) for grid in grids)
+    frame = pd.concat([own, best.assign(alone=np.nan)], ignore_index=True)
+    frame = frame[frame["instances"] > 0].reset_index(drop=True)
+    rows = frame["family"].nunique()
+    return Table("Scores by family", frame, columns, references=rows, best_within="family")
+
+
+def families(scored: Scored) -> Table:
+    names = scored.grid.entrants
+    long = by_family(scored.grid)
+    frame = long[["family", "instances"]].iloc[:: len(names)].reset_index(drop=True)
+    keys = [f"solved by {name}" for name in names]
+    frame = frame.join(pd.DataFrame(long["solved"].to_numpy().reshape(-1, len(names)), None, keys))
+    columns = [Column(key, name, entrant=name) for key, name in zip(keys, names, strict=True)]
+    return Table("Solved by family", frame, [_FAMILY, Column("instances", "Instances"), *columns])
+
+
+def outcomes(scored: Scored) -> Table:
+    counts = scored.runs.groupby(["entrant", "outcome"]).size().unstack(fill_value=0)
+    frame = counts.set_axis(list(counts), axis=1).loc[scored.grid.entrants].reset_index()
+    columns = [Column(str(key), str(key).capitalize()) for key in counts]
+    note = "As stored, before any rescoring."
+    return Table("How the runs ended", frame, [ENTRANT, *columns], note, scope="all runs")
+
+
+def unconfirmed(scored: Scored) -> Table | None:
+    claims = scored.runs.loc[scored.runs["unconfirmed"], ["instance", "solver"]]
+    frame = claims.value_counts(sort=False).rename("runs").reset_index().query("runs > 0")
+    columns = [_INSTANCE, Column("solver", "Claimed by", "text"), Column("runs", "Runs")]
+    note = "No other solver confirms these claims. Configurations of one solver count as one."
+    return (
+        Table("Unconfirmed UNSAT", frame, columns, note, scope="all runs") if len(frame) else None
+    )
+
+
+def limits(scored: Scored) -> Table | None:
+    if scored.pairs.empty:
+        return None
+    long = complementarity.p_by_limit(scored.grid)
+    long["limit"] = [f"{limit:,.10g} {scored.clock.unit}".strip() for limit in long["limit"]]
+    frame = scored.pairs[["a", "b"]].merge(
+        long.pivot(index=["a", "b"], columns="limit")["p"], on=["a", "b"]
+    )
+    keys = list(long["limit"].unique())
+    columns = [*PAIR, *(replace(P, key=key, label=key) for key in keys)]
+    return Table("p at lower limits", frame[["a", "b", *keys]], columns)
+
+
+def noise(scored: Scored) -> Table | None:
+    floor = complementarity.noise_floor(scored.grid).dropna()
+    frame = pd.DataFrame({"entrant": floor.index, "p": floor.to_numpy()})
+    note = "The mean p between two seeds of one entrant: what chance alone gives."
+    return (
+        Table("Noise floor", frame, [ENTRANT, replace(P, best=None)], note) if len(frame) else None
+    )
+
+
+def samples(scored: Scored, frame: pd.DataFrame | None = None) -> Table | None:
+    if len(scored.grid.entrants) < 3:
+        return None
+    labels = {"q05": "5%", "q25": "25%", "median": "Median", "q75": "75%", "q95": "95%"}
+    columns = [Column("size", "Sample"), *(Column(*label, "share") for label in labels.items())]
+    note = "Spearman's ρ between the pairs' ranking on a sample and on all; 1,000 samples a size."
+    scope = f"samples of all {counted(len(scored.grid.instances), 'instance')}"
+    frame = scored.samples if frame is None else frame
+    return Table("How large a sample ranks the pairs", frame, columns, note, scope=scope)
+
+
+def plays(scored: Scored) -> Table | None:
+    columns = [ENTRANT, Column("arm", "Arm", "text"), Column("plays", "Plays")]
+    columns.append(Column("share", "Share", "share"))
+    note = "An arm's share of a run's plays, averaged over whole runs."
+    return Table("Each arm's plays", scored.plays, columns, note) if len(scored.plays) else None
+
+
+TABLES: dict[str, Callable[[Scored], Table | None]] = {
+    "wrong": wrong,
+    "scores": scores,
+    "csp-ranking": csp_ranking,
+    "cop-ranking": cop_ranking,
+    "lead": lead,
+    "pairs": pairs,
+    "tests": tests,
+    "welch": welch,
+    "families": families,
+    "family-scores": family_scores,
+    "outcomes": outcomes,
+    "unconfirmed": unconfirmed,
+    "noise": noise,
+    "limits": limits,
+    "samples": samples,
+    "plays": plays,
+}

@@ -1,0 +1,32 @@
+"""The Python counterpart of `arena export`."""
+
+from pathlib import Path
+
+from harness import store
+from harness.store import aslib
+from harness.store.files import save
+from harness.store.importing import COLUMNS
+from harness.store.spreadsheet import to_csv
+from solvers.errors import InputError, unknown
+
+
+def export_results(
+    folder: Path | str,
+    out: Path | str,
+    format: str = "csv",
+    *,
+    stale: bool = False,
+    force: bool = False,
+) -> int:
+    """Writes a CSV file or an ASlib folder, and returns the number of runs."""
+    if format not in ("csv", "aslib"):
+        raise InputError(unknown("format", format, ("csv", "aslib")))
+    results, out = store.load(folder, stale=stale), Path(out)
+    runs = results.runs
+    if format == "aslib":
+        save({out / name: text for name, text in aslib.scenario(results).items()}, force=force)
+    else:
+        sense = runs["kind"].where(runs["kind"] != "csp")
+        table = runs.assign(solved=runs["solved"].astype(int), sense=sense)
+        save({out: to_csv(table[[*COLUMNS, "run"]])}, force=force)
+    return len(runs)

@@ -1,0 +1,23 @@
+"""CSV in which a name stays text, and is never a formula to a spreadsheet."""
+
+import re
+
+import pandas as pd
+
+_FORMULA = re.compile(r"^(?='*\s*[=+\-@]|'*[\t\r])")
+_GUARD = re.compile(r"^'(?='*\s*[=+\-@]|'*[\t\r])")
+
+
+def to_csv(frame: pd.DataFrame) -> str:
+    def guarded(value: object) -> object:
+        return _FORMULA.sub("'", value) if isinstance(value, str) else value
+
+    texts = [name for name in frame if not pd.api.types.is_numeric_dtype(frame[name])]
+    frame = frame.assign(
+        **{str(name): frame[name].astype("category").map(guarded) for name in texts}
+    )
+    return frame.rename(columns=guarded).to_csv(index=False, lineterminator="\n")
+
+
+def unguarded(text: str) -> str:
+    return _GUARD.sub("", text)
