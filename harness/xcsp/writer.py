@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from harness.xcsp.elements import Elements, tag
 from harness.xcsp.spelling import fixed_variable
 from solvers.model.constraint import Constraint, Extension, Group, Intension, Table
-from solvers.model.expressions import Call, Param, Var
+from solvers.model.expressions import Call, Expr, Param, Var
 from solvers.model.problem import Objective, Problem
 
 
@@ -42,8 +42,8 @@ def _variables(problem: Problem, elements: Elements) -> Iterator[str]:
     while index < len(problem.names):
         kind = {"type": "symbolic"} if index in problem.symbolic else {}
         if index not in firsts:
-            domain = elements.values(problem.domains[index], bool(kind))
-            yield tag("var", domain, id=elements.names[index], **kind)
+            values = elements.values(problem.domains[index], bool(kind))
+            yield tag("var", values, id=elements.names[index], **kind)
             index += 1
             continue
         name, cells = firsts[index], problem.arrays[firsts[index]]
@@ -123,7 +123,8 @@ def _objective(objective: Objective, elements: Elements) -> str:
     name = "minimize" if objective.minimize else "maximize"
     if objective.kind == "sum" and len(objective.terms) == 1:
         return tag(name, elements.variables(objective.terms))
-    terms, coefficients = [], []
+    terms: list[Expr] = []
+    coefficients = []
     for term in objective.terms:
         match term:
             case Call("mul", (Var() | Call() as factor, int() as coefficient)):

@@ -148,6 +148,6 @@ def mentioned(part: Any) -> Iterator[Var | Param]:
 @cache
 def _fillable(kind: type) -> tuple[str, ...]:
     """The fields that may hold a parameter. What is shared by identity holds none."""
-    if kind in (Var, Domain) or kind.__eq__ is object.__eq__:
+    if kind in (Var, Domain) or "__eq__" not in vars(kind):
         return ()
     return tuple(field.name for field in fields(kind)) if is_dataclass(kind) else ()
