@@ -1,0 +1,102 @@
+"""The entrants of an experiment, resolved and given an identity."""
+
+from collections.abc import Iterator, Mapping
+from difflib import get_close_matches
+from itertools import product
+from typing import Any
+
+from harness.runner import commands
+from harness.experiment.file import blaming
+from harness.experiment.schema import EntrantTable, Experiment
+from harness.runner.entrant import Entrant, External, Native, native_version
+from harness.store.records import EntrantFacts, Limits
+from solvers.errors import InputError, unknown
+from solvers.external import PEERS
+
+
+def resolve_entrants(experiment: Experiment, limits: Limits) -> list[Entrant]:
+    entrants: dict[str, Entrant] = {}
+    for name in experiment.entrants or experiment.entrant:
+        keys = ("entrant", name) if name in experiment.entrant else ("entrants", name)
+        with blaming(experiment, *keys):
+            for entrant in _resolve(name, experiment, limits):
+                if entrants.setdefault(entrant.facts.name, entrant) is not entrant:
+                    raise InputError(f"two entrants are called {entrant.facts.name!r}")
+    return list(entrants.values())
+
+
+def _resolve(name: str, experiment: Experiment, limits: Limits) -> Iterator[Entrant]:
+    table = experiment.entrant.get(name, EntrantTable())
+    try:
+        if table.command or (table.config or name) in PEERS:
+            for label, options in _sweep(name, table.options):
+                yield _external(label, table.config or name, table, options, experiment, limits)
+        else:
+            shuffle = {"shuffle": True} if experiment.shuffle else {}
+            for label, options in _sweep(name, shuffle | experiment.options | table.options):
+                yield _native(label, table.config or name, table, options, experiment)
+    except InputError as error:
+        others = {*PEERS, *experiment.entrant}
+        if name not in others and get_close_matches(name, others, cutoff=0.7):
+            raise InputError(unknown("entrant", name, others)) from error
+        raise InputError(f"entrant {name!r}: {error}") from error
+
+
+def _sweep(name: str, options: Mapping[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
+    swept = {key: values for key, values in options.items() if isinstance(values, list)}
+    for values in product(*swept.values()):
+        chosen = dict(zip(swept, values, strict=True))
+        label = ",".join(f"{key}={commands.show(value)}" for key, value in chosen.items())
+        yield f"{name}[{label}]" if label else name, {**options, **chosen}
+
+
+def _native(
+    name: str, config: str, table: EntrantTable, options: dict[str, Any], experiment: Experiment
+) -> Native:
+    from solvers.build import require_compiled
+    from solvers.configuration import configure
+
+    if table.args or table.program or table.files or table.input != "xcsp3":
+        raise InputError("`args`, `program`, `files` and `input` are for external solvers")
+    require_compiled()
+    profile = table.profile or experiment.profile
+    configuration = configure(config, profile=profile, options=options, base=experiment.base)
+    definition, interpreted = configuration.definition(), configuration.interpreted
+    facts = EntrantFacts(name, "native", definition, native_version(), profile, interpreted)
+    words = ["-c", config, "--profile", profile]
+    for key, value in options.items():
+        words += ["--set", f"{key}={commands.show(value)}"]
+    return Native(facts, configuration, tuple(words))
+
+
+def _external(
+    name: str,
+    solver: str,
+    table: EntrantTable,
+    options: dict[str, Any],
+    experiment: Experiment,
+    limits: Limits,
+) -> External:
+    if table.profile:
+        raise InputError("`profile` is for native entrants")
+    if limits.checks or limits.nodes:
+        raise InputError("an external solver cannot be held to a limit of checks or nodes")
+    words = table.command or table.args
+    commands.require_known(words, options)
+    for key in sorted(options.keys() - commands.fields(words)):
+        raise InputError(f"the option {key!r} is unused: write {{{key}}} in an argument")
+    if table.command and "instance" not in commands.fields(words):
+        raise InputError('the command needs "{instance}" among its arguments')
+    words = commands.fill(words, options, final=False)
+    if "cpu_s" in commands.fields(words) and limits.cpu_s is None:
+        raise InputError("{cpu_s} needs a cpu_s under [limits]")
+    return External.define(
+        name,
+        solver,
+        peer=None if table.command else solver,
+        words=tuple(words),
+        program=table.program,
+        extras=tuple(table.files),
+        converted=table.input == "xcsp3",
+        base=experiment.base,
+    )

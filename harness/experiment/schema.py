@@ -1,0 +1,164 @@
+"""The keys of an experiment file."""
+
+import os
+from collections import Counter
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    field_validator,
+    model_validator,
+)
+from pydantic_core import PydanticCustomError
+
+from solvers.errors import unknown
+
+
+def _listed(value: Any) -> Any:
+    values = value if isinstance(value, list | tuple | range) else [value]
+    return [os.fspath(one) if isinstance(one, Path) else one for one in values]
+
+
+def _distinct(values: list[Any]) -> list[Any]:
+    for value, uses in Counter(values).items():
+        if uses > 1:
+            raise ValueError(f"{value!r} is listed twice")
+    return values
+
+
+def _words(value: Any) -> Any:
+    if isinstance(value, str):
+        raise ValueError('write a list of arguments, such as ["./solver", "{instance}"]')
+    words = [str(word) if type(word) in (int, float) else word for word in _listed(value)]
+    if any(isinstance(word, str) and "\0" in word for word in words):
+        raise ValueError("an argument cannot hold a NUL character")
+    return words
+
+
+def _options(options: dict[str, Any]) -> dict[str, Any]:
+    for key, value in options.items():
+        if not _listed(value) or not all(isinstance(v, str | int | float) for v in _listed(value)):
+            raise ValueError(f"{key} takes a value, or a list of values to sweep")
+        _distinct(_listed(value))
+    return options
+
+
+Texts = Annotated[list[str], BeforeValidator(_listed)]
+Words = Annotated[list[str], BeforeValidator(_words)]
+Options = Annotated[dict[str, Any], AfterValidator(_options)]
+Seconds = Annotated[float, Field(gt=0, le=1e9, strict=True)]
+Count = Annotated[int, Field(gt=0, lt=2**63), BeforeValidator(lambda n: None if n is True else n)]
+Seed = Annotated[int, Field(ge=0, lt=2**31, strict=True)]
+
+
+class Table(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, data: Any) -> Any:
+        for key in data if isinstance(data, dict) else ():
+            if key not in cls.model_fields:
+                words = unknown("key", key, cls.model_fields.keys() - {"base", "source", "text"})
+                if key in Experiment.model_fields:
+                    words = f"the key {key!r} belongs above the first [table]"
+                raise PydanticCustomError("unknown_key", "{words}", {"words": words, "key": key})
+        return data
+
+
+class LimitsTable(Table):
+    cpu_s: Seconds | None = None
+    wall_s: Seconds | None = None
+    memory_mb: Count | None = None
+    checks: Count | None = None
+    nodes: Count | None = None
+
+
+class EntrantTable(Table):
+    """A `command`, or else a `config`: native, or a peer. `config` defaults to the table's name."""
+
+    config: str | None = None
+    command: Annotated[Words, Field(min_length=1)] | None = None
+    profile: str | None = None
+    options: Options = {}  # a list sweeps
+    args: Words = []
+    program: str | None = None
+    files: Texts = []
+    input: Literal["xcsp3", "original"] = "xcsp3"
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if self.command and (self.config or self.args or self.program):
+            raise ValueError("`command` is the whole command: drop `config`, `args` and `program`")
+        return self
+
+
+class ModelTable(Table):
+    """A PyCSP3 model, compiled for each of its variants and data."""
+
+    file: str
+    data: Annotated[list[Any], BeforeValidator(_listed)] = []
+    variants: Annotated[Texts, AfterValidator(_distinct)] = []
+
+
+class Cluster(Table):
+    """Batch jobs for dask-jobqueue to submit. Each holds `cores` runs at a time."""
+
+    kind: Literal["slurm", "pbs"]
+    jobs: Count
+    cores: Count = 1
+    walltime: Annotated[str, Field(pattern=r"^(\d+-)?\d+:\d\d:\d\d$")] = "12:00:00"
+    queue: str | None = None
+    account: str | None = None
+    options: dict[str, Any] = {}  # further arguments of SLURMCluster or PBSCluster
+
+
+class Experiment(Table):
+    """Relative paths start from `base`. Where a list is expected, one value will do."""
+
+    instances: Texts = []
+    model: list[ModelTable] = []
+    sample: int | float | None = None
+    sample_seed: int = 0
+    families: Literal["prefix", "folder"] | dict[str, Texts] = "prefix"
+    entrants: Annotated[Texts, AfterValidator(_distinct)] = []
+    entrant: dict[str, EntrantTable] = {}
+    profile: str = "tuned"
+    options: Options = {}
+    shuffle: bool = False
+    seeds: Annotated[
+        list[Seed], BeforeValidator(_listed), AfterValidator(_distinct), Field(min_length=1)
+    ] = [0]
+    limits: LimitsTable = LimitsTable()
+    cluster: Cluster | None = None
+
+    base: Annotated[Path, AfterValidator(Path.absolute)] = Field(default_factory=Path.cwd)
+    source: str = Field("experiment", exclude=True)  # the file's name and text, for messages
+    text: str = Field("", exclude=True)
+
+    @field_validator("sample", mode="before")
+    @classmethod
+    def _count_or_share(cls, size: Any) -> Any:
+        if size is None or (type(size) is int and size > 0) or (type(size) is float and 0 < size <= 1):
+            return size
+        raise ValueError("give a number of instances, or a share such as 0.2")
+
+    @field_validator("families", mode="before")
+    @classmethod
+    def _known_rule(cls, rule: Any) -> Any:
+        if not isinstance(rule, dict) and rule not in ("prefix", "folder"):
+            raise ValueError('write "prefix", "folder" or a table of patterns')
+        return rule
+
+    @model_validator(mode="after")
+    def _something_to_run(self) -> Self:
+        if not self.instances and not self.model:
+            raise ValueError('there are no instances: add a line such as instances = ["suite/"]')
+        if not self.entrants and not self.entrant:
+            raise ValueError('there are no entrants: add a line such as entrants = ["default"]')
+        return self

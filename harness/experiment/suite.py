@@ -1,0 +1,116 @@
+"""The instances of an experiment: found or compiled, named, sampled and hashed."""
+
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from harness.experiment.file import blaming
+from harness.experiment.schema import Experiment, ModelTable
+from harness.store.hashes import Hashes
+from harness.store.records import InstanceFacts
+from harness.suites.files import find
+from harness.suites.names import display_names, family_of, printable, sample, stem
+from solvers.errors import InputError
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file, or a model with one variant and one datum."""
+
+    path: Path  # for a model, where its instance would lie if it were beside it
+    model: tuple[Path, str | None, str | None] | None = None
+
+
+@dataclass(frozen=True)
+class Instance:
+    facts: InstanceFacts
+    path: Path
+    stamp: str
+
+
+def find_sources(experiment: Experiment) -> dict[str, Source]:
+    """By name. Nothing is read or compiled yet."""
+    sources: dict[Path, Source] = {}
+    for pattern in experiment.instances:
+        with blaming(experiment, "instances", pattern):
+            sources |= {path: Source(path) for path in find(pattern, experiment.base)}
+    for table in experiment.model:
+        with blaming(experiment, "model", table.file):
+            for source in _of_model(table, experiment.base):
+                if sources.setdefault(source.path, source) is not source:
+                    raise InputError(f"two instances would be called {source.path.name}")
+    named = dict(zip(display_names(list(sources)), sources.values(), strict=True))
+    if isinstance(experiment.families, dict):
+        for family, patterns in experiment.families.items():
+            with blaming(experiment, "families", family):
+                if not any(_belongs(source, patterns) for source in named.values()):
+                    raise InputError(f"the family {family!r} matches no instance")
+    if experiment.sample is None:
+        return named
+    with blaming(experiment, "sample"):
+        if experiment.sample > len(named):
+            raise InputError(f"a sample of {experiment.sample} from {len(named)} instances")
+    chosen = sample(list(named), experiment.sample, experiment.sample_seed)
+    return {name: source for name, source in named.items() if name in chosen}
+
+
+def _of_model(table: ModelTable, base: Path) -> list[Source]:
+    model = base / table.file
+    if not model.is_file():
+        raise InputError(f"{model}: no such model")
+    data = [pair for datum in table.data for pair in _data(datum, base)] or [("", None)]
+    return [
+        Source(
+            model.with_name("-".join(filter(None, [model.stem, variant, label]))),
+            (model, datum, variant or None),
+        )
+        for variant, (label, datum) in product(table.variants or [""], data)
+    ]
+
+
+def _data(datum: Any, base: Path) -> list[tuple[str, str | None]]:
+    """A label and PyCSP3's `-data` value; several, if the datum is a pattern of JSON files."""
+    if isinstance(datum, str) and datum.lower().endswith(".json"):
+        files = find(datum, base, Path.is_file)
+        return [(file.stem, str(file)) for file in files]
+    values = datum if isinstance(datum, list) else [datum]
+    if not values or not all(isinstance(value, int | str) for value in values):
+        raise InputError(f"data are numbers, lists of numbers or JSON files, not {datum!r}")
+    text = f"[{','.join(map(str, values))}]" if isinstance(datum, list) else str(datum)
+    return [("-".join(map(str, values)).replace("/", "_"), text)]
+
+
+def prepare(experiment: Experiment, sources: dict[str, Source], hashes: Hashes) -> list[Instance]:
+    instances = []
+    for name, source in sources.items():
+        path = source.path
+        if source.model:
+            from harness.suites.models import compile_model
+
+            with blaming(experiment, "model"):
+                path = compile_model(*source.model)
+        stamp, content = hashes.of(path)
+        facts = InstanceFacts(name, content, _family(experiment, name, source), printable(path))
+        instances.append(Instance(facts, path, stamp))
+    return instances
+
+
+def _family(experiment: Experiment, name: str, source: Source) -> str:
+    if experiment.families == "folder":
+        return printable(source.path.parent.name)
+    if isinstance(experiment.families, dict):
+        for family, patterns in experiment.families.items():
+            if _belongs(source, patterns):
+                return family
+    return printable(source.model[0].stem) if source.model else family_of(name)
+
+
+def _belongs(source: Source, patterns: list[str]) -> bool:
+    whole = source.path.as_posix()
+    return any(
+        fnmatchcase(text, f"*/{pattern}") if "/" in pattern else fnmatchcase(Path(text).name, pattern)
+        for pattern in patterns
+        for text in (whole, stem(whole))
+    )

@@ -1,0 +1,94 @@
+"""An entrant as it travels to the process, or the machine, that runs it."""
+
+from dataclasses import dataclass, replace
+from functools import cache
+from hashlib import sha256
+from importlib.resources import files
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from harness.runner import commands
+from harness.store.hashes import digest
+from harness.store.records import EntrantFacts
+from solvers.errors import InputError
+from solvers.external import PEERS
+
+if TYPE_CHECKING:
+    from solvers.configuration import Configuration
+
+
+@cache
+def native_version() -> str:
+    """The engine and the readers: both decide what a native run does and how long it takes."""
+    from solvers.build import fingerprint
+
+    readers = sorted(Path(str(files("harness.xcsp"))).rglob("*.py"))
+    return sha256(" ".join([fingerprint(), *map(digest, readers)]).encode()).hexdigest()[:12]
+
+
+@dataclass(frozen=True, eq=False)
+class Native:
+    facts: EntrantFacts
+    configuration: "Configuration"
+    words: tuple[str, ...]  # the same configuration, as options of `arena solve`
+    told: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True, eq=False)
+class External:
+    """A peer with extra arguments (`words`), or any command (`words` again)."""
+
+    facts: EntrantFacts
+    peer: str | None
+    words: tuple[str, ...]
+    program: str | None  # the user's own build of the peer
+    extras: tuple[str, ...]  # further files that are part of the solver
+    converted: bool  # whether it gets plain XCSP3, rather than the file as it is
+    base: Path
+    template: tuple[str, ...] = ()  # the command on this machine
+    files: tuple[Path, ...] = ()  # the code, whose content is the version
+    told: frozenset[str] = frozenset()  # the limits that the command gives away
+
+    @classmethod
+    def define(cls, name: str, solver: str, **fields: Any) -> Self:
+        entrant = cls(EntrantFacts(name, solver), **fields)
+        if entrant.peer:
+            definition = {"peer": solver, "args": list(entrant.words), "program": entrant.program}
+        else:
+            definition = {"command": list(entrant.words)}
+        definition["input"] = "xcsp3" if entrant.converted else "original"
+        facts = replace(entrant.facts, definition=definition)
+        return replace(entrant, facts=facts).located(entrant.base)
+
+    def located(self, base: Path) -> Self:
+        """With its command, files and version as they are on this machine, starting from `base`."""
+        arguments = [commands.anchored(word, base) for word in self.words[not self.peer :]]
+        words = [word for word, _ in arguments]
+        if self.peer:
+            own = base / Path(self.program).expanduser() if self.program else None
+            peer = PEERS[self.peer](words, own)
+            program, template, label = peer.program, peer.command(), peer.version()
+        else:
+            program = commands.program(self.words[0], base)
+            template, label = [str(program), *words], program.name
+        code = [program, *(path for _, path in arguments if path and path.is_file())]
+        for name in self.extras:
+            path = base / name
+            inside = sorted(path.rglob("*")) if path.is_dir() else [path]
+            found = [one for one in inside if one.is_file() and "__pycache__" not in one.parts]
+            if not found:
+                raise InputError(f"{path}: no such file")
+            code += found
+        content = sha256(" ".join(map(digest, code)).encode()).hexdigest()[:12]
+        told = {commands.PLACEHOLDERS.get(name) for name in commands.fields(template)}
+        return replace(
+            self,
+            facts=replace(self.facts, version=f"{label} ({content})"),
+            base=base,
+            template=tuple(template),
+            files=tuple(code),
+            told=frozenset(limit for limit in told if limit),
+        )
+
+
+Entrant = Native | External

@@ -1,0 +1,1 @@
+"""Finding instances: files, folders, patterns and PyCSP3 models."""

@@ -1,0 +1,48 @@
+"""What instances are called in a report, their families, and samples of them."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Sequence
+from hashlib import sha256
+from pathlib import Path
+
+_EXTENSION = re.compile(r"(?<=.)(\.xml|\.xcsp3?)?(\.(lzma|xz|gz|bz2))?$", re.IGNORECASE)
+
+
+def printable(path: Path | str) -> str:
+    """A file's name need not be valid text."""
+    return os.fsencode(path).decode(errors="backslashreplace")
+
+
+def stem(name: str) -> str:
+    return _EXTENSION.sub("", name, count=1)
+
+
+def family_of(name: str) -> str:
+    """The first word of the file's name, less its number: `frb` for `frb30-15-1`."""
+    word = re.split(r"(?<=.)[-_.,\s]", name.rpartition("/")[2], maxsplit=1)[0]
+    return word.rstrip("0123456789") or word
+
+
+def display_names(paths: Sequence[Path]) -> list[str]:
+    """Each file's stem, with as many folders before it as it takes to tell files apart."""
+    parts = [printable(path).split("/") for path in paths]
+    stems = [(*folders, stem(name)) for *folders, name in parts]
+    twins = Counter(stems)
+    full = [own if twins[own] == 1 else whole for own, whole in zip(stems, parts, strict=True)]
+    depths = [1] * len(paths)
+    while True:
+        names = ["/".join(path[-depth:]) for path, depth in zip(full, depths, strict=True)]
+        uses = Counter(names)
+        clashes = [i for i, name in enumerate(names) if uses[name] > 1 and depths[i] < len(full[i])]
+        if not clashes:
+            return names
+        for index in clashes:
+            depths[index] += 1
+
+
+def sample(names: Sequence[str], size: float, seed: int) -> set[str]:
+    """A number of names, or a share if `size` is a float. A larger sample contains a smaller."""
+    count = size if isinstance(size, int) else max(1, round(size * len(names)))
+    return set(sorted(names, key=lambda name: sha256(f"{seed} {name}".encode()).digest())[:count])

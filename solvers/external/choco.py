@@ -1,0 +1,37 @@
+from pathlib import Path
+from typing import ClassVar
+
+from solvers.errors import InputError
+from solvers.external.peer import Peer, bundled_jar, java
+
+_DEFECTS = {
+    "CHS": "it sums over the wrong constraints",
+    "ACTIVITY": "it never leaves its sampling phase",
+    "PICKONDOM": "it degenerates to a random order",
+}
+
+
+class Choco(Peer):
+    description = "Choco with its free search, from pycsp3's jar (needs Java)"
+    defaults = ("-csv", "-f", "-p=1", "-seed={seed}")
+    # No restarts: with free search, the bundled build counts each one twice.
+    patterns: ClassVar = {
+        "nodes": r"^\w;(?:[^;\n]*;){5}(\d+);",
+        "fails": r"^\w;(?:[^;\n]*;){8}(\d+);",
+    }
+
+    def find(self) -> Path:
+        return bundled_jar("choco")
+
+    def launcher(self) -> list[str]:
+        return [*java(), "-cp", str(self.program), "org.chocosolver.parser.xcsp.ChocoXCSP"]
+
+    def options(self) -> list[str]:
+        for word in self.arguments if self.bundled else ():
+            name = word.rpartition("=")[2].strip("[]").partition(",")[0]
+            if defect := _DEFECTS.get(name.upper().rstrip("0123")):
+                raise InputError(
+                    f"{name} is defective in the bundled {self.program.name}: {defect}; "
+                    "set `program` to the jar of Choco 5 or later"
+                )
+        return super().options()

@@ -1,0 +1,87 @@
+"""A program: CP-SAT on an XCSP3 file, in the competition protocol.
+
+CPMpy's own program for this prints no solution when it is told to stop.
+"""
+
+import signal
+import sys
+from threading import Thread
+from typing import Any
+
+_STOPS = {signal.SIGTERM, signal.SIGXCPU}
+
+
+def load(path: str) -> tuple[Any, dict[Any, Any]]:
+    """CPMpy's solver, with the model posted, and its variable for each of the instance's."""
+    sys.argv[1:] = ["-nocompile"]  # pycsp3 reads the command line when it is imported
+    from cpmpy import SolverLookup
+    from cpmpy.expressions.variables import _ignore_strict_variable_name_check
+    from cpmpy.tools.xcsp3 import globals as natives
+    from cpmpy.tools.xcsp3.parser_callbacks import CallbacksCPMPy
+    from cpmpy.transformations.normalize import toplevel_list
+    from pycsp3.parser.xparser import CallbackerXCSP3, ParserXCSP3
+
+    callbacks = CallbacksCPMPy()
+    callbacks.force_exit = True  # or else it skips the constraints that it does not know
+    try:
+        with _ignore_strict_variable_name_check():
+            CallbackerXCSP3(ParserXCSP3(path), callbacks).load_instance()
+    except SystemExit as error:
+        raise NotImplementedError("CPMpy cannot read a part of this instance") from error
+    direct = {
+        "no_overlap2d": natives.OrtNoOverlap2D,
+        "subcircuit": natives.OrtSubcircuit,
+        "subcircuitwithstart": lambda terms: natives.OrtSubcircuitWithStart(terms[:-1], terms[-1]),
+    }
+    model = callbacks.cpm_model
+    model.constraints = [
+        direct[one.name](one.args) if one.name in direct else one
+        for one in toplevel_list(model.constraints)
+    ]
+    return SolverLookup.get("ortools", model), callbacks.cpm_variables
+
+
+def solve(solver: Any, parameters: list[str]) -> None:
+    from ortools.sat.python.cp_model import CpSolverSolutionCallback
+
+    class Announcer(CpSolverSolutionCallback):
+        def on_solution_callback(self) -> None:
+            print("o", round(self.objective_value), flush=True)
+
+    def stop_when_told() -> None:
+        signal.sigwait(_STOPS)
+        solver.ort_solver.stop_search()
+
+    for parameter in parameters:
+        if not solver.ort_solver.parameters.merge_text_format(parameter.replace("=", ":", 1)):
+            sys.exit(f"not a parameter of CP-SAT: {parameter}")
+    signal.pthread_sigmask(signal.SIG_BLOCK, _STOPS)
+    Thread(target=stop_when_told, daemon=True).start()
+    solver.solve(solution_callback=Announcer() if solver.has_objective() else None)
+
+
+def main(path: str, *parameters: str) -> None:
+    try:
+        solver, variables = load(path)
+    except NotImplementedError as error:
+        print(f"c {error}\ns UNSUPPORTED")
+        return
+    solve(solver, list(parameters))
+    verdicts = {
+        "OPTIMAL": "OPTIMUM FOUND",
+        "FEASIBLE": "SATISFIABLE",
+        "UNSATISFIABLE": "UNSATISFIABLE",
+    }
+    status = solver.status().exitstatus.name
+    print("s", verdicts.get(status, "UNKNOWN"))
+    if status in ("OPTIMAL", "FEASIBLE"):
+        # CPMpy gives no value to a variable that nothing constrains.
+        values = (x.lb if x.value() is None else int(x.value()) for x in variables.values())
+        print("v <instantiation> <list>", *(x.id for x in variables), "</list>")
+        print("v <values>", *values, "</values> </instantiation>")
+    print("d BRANCHES", solver.ort_solver.num_branches)
+    print("d CONFLICTS", solver.ort_solver.num_conflicts, flush=True)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,87 @@
+"""What an adapter tells the runner about a solver that speaks the competition protocol."""
+
+import re
+import shutil
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from importlib.util import find_spec
+from os import environ
+from pathlib import Path
+from typing import ClassVar
+
+from solvers.errors import InputError
+
+PEERS_EXTRA = "install it with: pip install 'csp-arena[peers]'"
+
+
+class Peer(ABC):
+    """Commands are argument lists in which the runner fills `{instance}`, `{seed}` and limits."""
+
+    description: ClassVar[str]
+    defaults: ClassVar[tuple[str, ...]]  # one word an option; a user's `key=` word replaces ours
+    patterns: ClassVar[dict[str, str]]  # for each counter, a regular expression with one group
+
+    def __init__(self, arguments: Sequence[str] = (), program: Path | None = None) -> None:
+        """`program` is the user's own build. Raises InputError if the peer is missing."""
+        self.arguments = list(arguments)
+        self.bundled = program is None
+        self.program = program or self.find()
+        if not self.program.is_file():
+            raise InputError(f"{self.program}: no such file")
+
+    @abstractmethod
+    def find(self) -> Path:
+        """The bundled program."""
+
+    @abstractmethod
+    def launcher(self) -> list[str]:
+        """The command, up to the instance."""
+
+    def version(self) -> str:
+        """For people to read. The runner adds the hash of the program."""
+        return self.program.name
+
+    def options(self) -> list[str]:
+        given = {word.partition("=")[0] for word in self.arguments}
+        ours = [word for word in self.defaults if word.partition("=")[0] not in given]
+        return [*ours, *self.arguments]
+
+    def command(self) -> list[str]:
+        return [*self.launcher(), "{instance}", *self.options()]
+
+    @classmethod
+    def counters(cls, log: str) -> dict[str, int]:
+        found = {name: re.findall(pattern, log, re.M) for name, pattern in cls.patterns.items()}
+        return {name: int(re.sub(r"\D", "", texts[-1])) for name, texts in found.items() if texts}
+
+
+def package_folder(package: str, advice: str) -> Path:
+    """Where a package lies, found without importing it."""
+    spec = find_spec(package)
+    if spec is None or spec.origin is None:
+        raise InputError(f"the package {package} is missing; {advice}")
+    return Path(spec.origin).parent
+
+
+def bundled_jar(solver: str) -> Path:
+    advice = "install it with: pip install 'pycsp3==2.6.*'"
+    jars = sorted((package_folder("pycsp3", advice) / "solvers" / solver).glob("*.jar"))
+    if not jars:
+        raise InputError(f"pycsp3 has no jar of {solver}; {advice}")
+    return jars[-1]
+
+
+def java() -> list[str]:
+    """A virtual machine on one thread, whose heap leaves it room within the memory limit."""
+    home = environ.get("JAVA_HOME")
+    program = shutil.which("java") or (home and shutil.which("java", path=f"{home}/bin"))
+    if not program:
+        raise InputError(
+            "Java is missing; install version 11 or later (Debian and Ubuntu: "
+            "apt install default-jre-headless; macOS: brew install openjdk)"
+        )
+    return [
+        program,
+        *("-Xmx{heap_mb}m", "-Xss64m", "-XX:+UseSerialGC", "-XX:ActiveProcessorCount=1"),
+        *("-XX:-UsePerfData", "-Djava.io.tmpdir={scratch}", "-Duser.language=en"),
+    ]
