@@ -1,14 +1,13 @@
 """An entrant as it travels to the process, or the machine, that runs it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from hashlib import sha256
-from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from harness.runner import commands
-from harness.store.hashes import digest
+from harness.store.hashes import digest, stamp
 from harness.store.records import EntrantFacts
 from solvers.errors import InputError
 from solvers.external import PEERS
@@ -16,13 +15,15 @@ from solvers.external import PEERS
 if TYPE_CHECKING:
     from solvers.configuration import Configuration
 
+_OUTPUTS = (".log", ".out")  # arguments that a solver writes to, and so not part of its code
+
 
 @cache
 def native_version() -> str:
     """The engine and the readers: both decide what a native run does and how long it takes."""
     from solvers.build import fingerprint
 
-    readers = sorted(Path(str(files("harness.xcsp"))).rglob("*.py"))
+    readers = sorted((Path(__file__).parents[1] / "xcsp").rglob("*.py"))
     return sha256(" ".join([fingerprint(), *map(digest, readers)]).encode()).hexdigest()[:12]
 
 
@@ -31,6 +32,7 @@ class Native:
     facts: EntrantFacts
     configuration: "Configuration"
     words: tuple[str, ...]  # the same configuration, as options of `arena solve`
+    files: dict[Path, str] = field(default_factory=dict)  # none: the configuration holds its code
     told: frozenset[str] = frozenset()
 
 
@@ -46,7 +48,7 @@ class External:
     converted: bool  # whether it gets plain XCSP3, rather than the file as it is
     base: Path
     template: tuple[str, ...] = ()  # the command on this machine
-    files: tuple[Path, ...] = ()  # the code, whose content is the version
+    files: dict[Path, str] = field(default_factory=dict)  # the code, with each file's stamp
     told: frozenset[str] = frozenset()  # the limits that the command gives away
 
     @classmethod
@@ -71,7 +73,8 @@ class External:
         else:
             program = commands.program(self.words[0], base)
             template, label = [str(program), *words], program.name
-        code = [program, *(path for _, path in arguments if path and path.is_file())]
+        named = (path for _, path in arguments if path and path.suffix not in _OUTPUTS)
+        code = [program, *filter(Path.is_file, named)]
         for name in self.extras:
             path = base / name
             inside = sorted(path.rglob("*")) if path.is_dir() else [path]
@@ -79,6 +82,7 @@ class External:
             if not found:
                 raise InputError(f"{path}: no such file")
             code += found
+        stamps = {path: stamp(path) for path in code}
         content = sha256(" ".join(map(digest, code)).encode()).hexdigest()[:12]
         told = {commands.PLACEHOLDERS.get(name) for name in commands.fields(template)}
         return replace(
@@ -86,7 +90,7 @@ class External:
             facts=replace(self.facts, version=f"{label} ({content})"),
             base=base,
             template=tuple(template),
-            files=tuple(code),
+            files=stamps,
             told=frozenset(limit for limit in told if limit),
         )
 

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass, field
 from enum import StrEnum
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 from solvers.outcome import Status
 
@@ -25,6 +25,9 @@ class Ending(StrEnum):
     WRONG = "wrong"
 
 
+FAILURES = (Ending.WRONG, Ending.CRASHED, Ending.BAD_INSTANCE, Ending.UNSUPPORTED)
+
+
 @dataclass(frozen=True)
 class Limits:
     """What one run may spend. None is no limit."""
@@ -34,6 +37,13 @@ class Limits:
     memory_mb: int | None = None
     checks: int | None = None
     nodes: int | None = None
+
+    def passed(self, **spent: float) -> Limit | None:
+        """The first of these limits that the amount spent exceeds."""
+        for name, amount in spent.items():
+            if (limit := getattr(self, name)) is not None and amount > limit:
+                return cast(Limit, name)
+        return None
 
     def __str__(self) -> str:
         return ", ".join(f"{key}={value:.12g}" for key, value in asdict(self).items() if value)

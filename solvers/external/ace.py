@@ -1,10 +1,10 @@
 from pathlib import Path
 from typing import ClassVar
 
-from solvers.external.peer import Peer, bundled_jar, java
+from solvers.external.peer import JavaPeer, bundled_jar, java
 
 
-class Ace(Peer):
+class Ace(JavaPeer):
     description = "ACE, from pycsp3's jar (needs Java)"
     defaults = ("-npc", "-seed={seed}")
     patterns: ClassVar = {"fails": r"^d WRONG DECISIONS +(\d[\d,]*)"}

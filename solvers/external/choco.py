@@ -2,7 +2,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from solvers.errors import InputError
-from solvers.external.peer import Peer, bundled_jar, java
+from solvers.external.peer import JavaPeer, bundled_jar, java
 
 _DEFECTS = {
     "CHS": "it sums over the wrong constraints",
@@ -11,7 +11,7 @@ _DEFECTS = {
 }
 
 
-class Choco(Peer):
+class Choco(JavaPeer):
     description = "Choco with its free search, from pycsp3's jar (needs Java)"
     defaults = ("-csv", "-f", "-p=1", "-seed={seed}")
     # No restarts: with free search, the bundled build counts each one twice.

@@ -2,8 +2,10 @@
 
 import re
 import shutil
+import subprocess
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from functools import cache
 from importlib.util import find_spec
 from os import environ
 from pathlib import Path
@@ -41,6 +43,11 @@ class Peer(ABC):
         """For people to read. The runner adds the hash of the program."""
         return self.program.name
 
+    @classmethod
+    def platform(cls) -> dict[str, str]:
+        """The versions of what it runs on, for the record."""
+        return {}
+
     def options(self) -> list[str]:
         given = {word.partition("=")[0] for word in self.arguments}
         ours = [word for word in self.defaults if word.partition("=")[0] not in given]
@@ -61,6 +68,15 @@ def package_folder(package: str, advice: str) -> Path:
     if spec is None or spec.origin is None:
         raise InputError(f"the package {package} is missing; {advice}")
     return Path(spec.origin).parent
+
+
+class JavaPeer(Peer):
+    @classmethod
+    @cache
+    def platform(cls) -> dict[str, str]:
+        said = subprocess.run([java()[0], "-version"], capture_output=True, check=False).stderr
+        found = re.search(rb'version "([\w.+-]+)"', said)
+        return {"java": found[1].decode() if found else "unknown"}
 
 
 def bundled_jar(solver: str) -> Path:

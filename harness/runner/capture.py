@@ -1,0 +1,111 @@
+"""A solver's output in bounded memory: a capped log, the answer, and when each bound came."""
+
+import re
+from collections.abc import Callable
+
+WHOLE_LOG = 64 << 10  # bytes; a longer log keeps its head, its tail and the answer
+HEAD, TAIL = 16 << 10, 32 << 10
+LOGGED_SOLUTION = 1 << 20
+LONGEST_SOLUTION = 128 << 20
+MOST_BOUNDS = 4096
+
+_COLOUR = re.compile(rb"\x1b\[[0-9;?]*[A-Za-z]")
+_PROTOCOL = re.compile(rb"\n([sov])[ \t]([^\n]*)")
+_VALUES = re.compile(rb"\nv[ \t][^\n]*")
+_BOUND = re.compile(rb"\s*([-+]?\d{1,19})(?:\.0*)?(?!\S)")
+_END = b"</instantiation>"
+
+
+def add_bound(bounds: list[tuple[float, int]], cpu_s: float, objective: int) -> None:
+    """A long history is thinned; the first and the last bound always stay."""
+    if len(bounds) >= MOST_BOUNDS:
+        del bounds[1:-1:2]
+    bounds.append((round(cpu_s, 4), objective))
+
+
+class Capture:
+    """`clock` gives the run's CPU time, or None once the run is past a limit."""
+
+    def __init__(self, clock: Callable[[], float | None]) -> None:
+        self.verdicts: list[bytes] = []  # the distinct `s` lines
+        self.bounds: list[tuple[float, int]] = []  # those announced in time
+        self.solution = b""  # the `v` lines of the last whole solution
+        self.timely_solution = b""
+        self._clock = clock
+        self._whole = bytearray()
+        self._tail = bytearray()
+        self._size = 0
+        self._line = bytearray()
+        self._values = bytearray()
+        self._ending = b""
+
+    def note(self, chunk: bytes) -> None:
+        """Standard error, which is never part of the answer."""
+        self._count(chunk)
+        self._keep(chunk)
+
+    def feed(self, chunk: bytes) -> None:
+        self._count(chunk)
+        lines, newline, rest = chunk.rpartition(b"\n")
+        if newline:
+            self._scan(bytes(self._line) + lines)
+            self._line.clear()
+        if len(self._line) < (LONGEST_SOLUTION if b"v" in self._line[:16] else WHOLE_LOG):
+            self._line += rest
+
+    def finish(self, *, stopped: bool) -> None:
+        """What a solver was stopped in the middle of does not count."""
+        if not stopped:
+            self._scan(bytes(self._line))
+            if not self.solution:
+                self.solution = self.timely_solution = bytes(self._values)
+
+    def _count(self, chunk: bytes) -> None:
+        self._size += len(chunk)
+        if len(self._whole) < WHOLE_LOG:
+            self._whole += chunk[:WHOLE_LOG]
+
+    def _keep(self, text: bytes) -> None:
+        self._tail += text[-TAIL:]
+        del self._tail[:-TAIL]
+
+    def _scan(self, lines: bytes) -> None:
+        lines = b"\n" + _COLOUR.sub(b"", lines).removeprefix(b"\xef\xbb\xbf")
+        self._keep(_VALUES.sub(b"", lines))
+        for kind, text in _PROTOCOL.findall(lines):
+            if kind == b"v":
+                self._add_values(text)
+            elif kind == b"s":
+                line = b"s " + text.strip()[:80] + b"\n"
+                if line not in self.verdicts and len(self.verdicts) < 8:
+                    self.verdicts.append(line)
+            elif (bound := _BOUND.match(text)) and (now := self._clock()) is not None:
+                if abs(int(bound[1])) < 2**63:
+                    add_bound(self.bounds, now, int(bound[1]))
+
+    def _add_values(self, text: bytes) -> None:
+        if len(self._values) < LONGEST_SOLUTION:
+            self._values += b"v " + text + b"\n"
+        seen = self._ending + b"".join(text.split())  # a line may break inside the closing tag
+        self._ending = seen[1 - len(_END) :]
+        if _END in seen:
+            self.solution = bytes(self._values)
+            self._values.clear()
+            if not seen.endswith(_END):  # the next solution starts on this line
+                self._values += b"v " + text.rpartition(_END)[2] + b"\n"
+            if self._clock() is not None:
+                self.timely_solution = self.solution
+
+    def log(self) -> str:
+        if self._size <= WHOLE_LOG:
+            return self._whole.decode(errors="replace")
+        parts = [
+            self._whole[:HEAD],
+            b"\n[arena: the middle of %d bytes of output is cut]\n" % self._size,
+            self._tail,
+            b"\n[arena: the answer]\n",
+            *(b"o %d\n" % objective for _, objective in self.bounds[-1:]),
+            *self.verdicts,
+            self.solution[:LOGGED_SOLUTION],
+        ]
+        return b"".join(parts).decode(errors="replace")

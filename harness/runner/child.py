@@ -1,0 +1,116 @@
+"""What happens inside a run's own process, from the fork on."""
+
+import os
+import pickle
+import resource
+import signal
+import sys
+import time
+import traceback
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, NoReturn
+
+from harness.runner.capture import add_bound
+from harness.runner.tree import die_with_parent
+from harness.store.records import Kind, Limits
+from solvers.errors import InputError, UnsupportedError
+from solvers.model.problem import Problem
+from solvers.outcome import Budget, Outcome, Status
+
+if TYPE_CHECKING:
+    from solvers.configuration import Configuration
+
+REPORT = 3  # the descriptor on which a native run pickles its kind, then its outcome
+
+
+@dataclass(frozen=True)
+class Launch:
+    """An external command, or else a native configuration."""
+
+    scratch: Path
+    limits: Limits
+    instance: Path
+    seed: int
+    command: Sequence[str] = ()
+    configuration: "Configuration | None" = None
+
+
+def kind_of(problem: Problem) -> Kind:
+    if problem.objective is None:
+        return "csp"
+    return "min" if problem.objective.minimize else "max"
+
+
+def become(launch: Launch, pipes: Sequence[int], processor: int | None, began: float) -> NoReturn:
+    """`pipes` become standard output, standard error and REPORT."""
+    code = 1
+    try:
+        _isolate(launch.scratch, pipes, processor)
+        if launch.configuration is None:
+            signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+            signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+            try:
+                os.execv(launch.command[0], list(launch.command))
+            except OSError as error:
+                print(f"cannot start {launch.command[0]}: {error.strerror}", file=sys.stderr)
+        else:
+            _solve(launch, launch.configuration, began)
+            code = 0
+    except BaseException:
+        traceback.print_exc()
+    finally:
+        try:
+            sys.stdout.flush()
+            sys.stderr.flush()
+        finally:
+            os._exit(code)
+
+
+def _isolate(scratch: Path, pipes: Sequence[int], processor: int | None) -> None:
+    signal.set_wakeup_fd(-1)
+    for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGCHLD):
+        signal.signal(number, signal.SIG_DFL)
+    os.setsid()
+    die_with_parent()
+    for target, pipe in enumerate(pipes, start=1):
+        os.dup2(pipe, target, inheritable=target != REPORT)
+    os.closerange(REPORT + 1, 2**16)
+    if sys.platform == "linux" and processor is not None:
+        os.sched_setaffinity(0, {processor})
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    os.chdir(scratch)
+    os.environ["TMPDIR"] = os.environ["PWD"] = str(scratch)
+
+
+def _solve(launch: Launch, configuration: "Configuration", began: float) -> None:
+    from harness.xcsp import read
+    from solvers.native import solve
+
+    limits = launch.limits
+    bounds: list[tuple[float, int]] = []
+
+    def note(values: Sequence[int], objective: int | None) -> None:
+        cpu_s, wall_s = time.process_time(), time.monotonic() - began
+        if objective is not None and not limits.passed(cpu_s=cpu_s, wall_s=wall_s):
+            add_bound(bounds, cpu_s, objective)
+
+    with os.fdopen(REPORT, "wb") as report:
+        try:
+            problem = read(launch.instance)
+        except UnsupportedError as error:
+            return pickle.dump(Outcome(Status.UNSUPPORTED, reason=str(error)), report)
+        except InputError as error:
+            return pickle.dump(InputError(str(error)), report)
+        pickle.dump(kind_of(problem), report)
+        report.flush()
+        budget = Budget(nodes=limits.nodes, checks=limits.checks)
+        outcome = solve(problem, configuration, seed=launch.seed, budget=budget, on_solution=note)
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)  # the answer is on its way
+        outcome.bounds = bounds
+        pickle.dump(outcome, report)
+        report.flush()
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(0)  # freeing a large problem would be charged to the run

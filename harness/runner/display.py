@@ -1,0 +1,78 @@
+"""What the user sees during a run, on standard error."""
+
+import re
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from rich.console import Console
+from rich.progress import (
+    BarColumn,
+    MofNCompleteColumn,
+    Progress,
+    TextColumn,
+    TimeElapsedColumn,
+    TimeRemainingColumn,
+)
+
+from harness.experiment.plan import Plan
+from harness.experiment.schema import Experiment
+from harness.runner import machine
+from harness.runner.job import Job
+from harness.store.records import FAILURES, Run
+
+MOST_SHOWN = 5  # failures of each kind; `arena status` has the rest
+
+
+def harmless(text: str) -> str:
+    """Names and logs must not steer the terminal."""
+    return re.sub(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", text)
+
+
+class Display:
+    def __init__(self, quiet: bool) -> None:
+        self._quiet = quiet
+        self._outcomes: Counter[str] = Counter()
+        self._bar = Progress(
+            BarColumn(),
+            MofNCompleteColumn(),
+            TimeElapsedColumn(),
+            TimeRemainingColumn(),
+            TextColumn("{task.description}", markup=False),
+            console=Console(stderr=True),
+            refresh_per_second=2,
+            speed_estimate_period=3600,
+            disable=quiet or not sys.stderr.isatty(),
+        )
+
+    def say(self, text: str) -> None:
+        if not self._quiet:
+            with suppress(OSError):  # the terminal may be gone
+                print(harmless(text), file=sys.stderr, flush=True)
+
+    def announce(self, experiment: Experiment, plan: Plan) -> None:
+        self.say(str(plan))
+        for name in experiment.entrant if experiment.entrants else ():
+            if name not in experiment.entrants:
+                self.say(f"Note: [entrant.{name}] is not listed in `entrants`, so it does not run")
+        if not experiment.cluster and (plan.jobs or 0) > machine.cores():
+            self.say(f"Note: {plan.jobs} jobs share {machine.cores()} cores, which skews times")
+
+    @contextmanager
+    def progress(self, plan: Plan) -> Iterator[None]:
+        self._task = self._bar.add_task("", total=len(plan.pending))
+        self._bar.start()
+        try:
+            yield
+        finally:
+            with suppress(OSError):
+                self._bar.stop()
+
+    def advance(self, job: Job, run: Run) -> None:
+        self._outcomes[run.outcome] += 1
+        if run.outcome in FAILURES and self._outcomes[run.outcome] <= MOST_SHOWN:
+            self.say(f"{run.outcome.capitalize()}: {job}: {run.message}")
+        if not self._bar.disable:
+            counts = ", ".join(f"{n} {outcome}" for outcome, n in self._outcomes.most_common())
+            self._bar.update(self._task, advance=1, description=counts)

@@ -1,0 +1,40 @@
+"""One run to be done, and the interface of whatever does it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from harness.runner.entrant import Entrant
+from harness.store.records import Limits, Run
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    instance: str
+    path: Path
+    hash: str
+    entrant: Entrant
+    seed: int
+    limits: Limits
+
+    def __str__(self) -> str:
+        return f"{self.entrant.facts.name} on {self.instance}, seed {self.seed}"
+
+
+@dataclass(frozen=True)
+class Lost:
+    """A run that our side failed to see through. It says nothing of the solver."""
+
+    cause: str
+    fatal: bool = False  # every other run would be lost in the same way
+
+
+class Pool(Protocol):
+    def has_room(self) -> bool: ...
+
+    def submit(self, job: Job) -> None: ...
+
+    def collect(self, timeout: float) -> list[tuple[Job, Run | Lost]]: ...
+
+    def close(self) -> None:
+        """Ends the runs in flight."""

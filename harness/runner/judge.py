@@ -1,0 +1,162 @@
+"""From what a run said and spent to how it ended. Every solution goes through the checker."""
+
+import io
+import pickle
+import re
+import signal
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+from harness.runner.capture import LOGGED_SOLUTION
+from harness.runner.child import kind_of
+from harness.runner.monitor import Trace
+from harness.store.records import Ending, Limit, Run
+from harness.verify import verify
+from harness.xcsp.answers import assignment, format_instantiation, parse_output
+from solvers.errors import InputError
+from solvers.model.problem import Problem
+from solvers.outcome import Outcome, Status
+
+_ENDINGS: dict[Limit, Ending] = {
+    "cpu_s": Ending.TIMEOUT,
+    "wall_s": Ending.TIMEOUT,
+    "memory_mb": Ending.MEMORY,
+    "checks": Ending.CHECKS,
+    "nodes": Ending.NODES,
+}
+_NO_MEMORY = re.compile(r"MemoryError|std::bad_alloc|Cannot allocate memory|Memory limit", re.I)
+
+
+class _WrongError(Exception):
+    pass
+
+
+def judge_external(trace: Trace, problem: Problem) -> Run:
+    run = _measured(trace)
+    run.kind, run.bounds = kind_of(problem), trace.bounds
+    claims = {parse_output(line.decode(errors="replace")).status for line in trace.verdicts}
+    claims = claims - {Status.UNKNOWN} - ({Status.SAT} if Status.OPTIMUM in claims else set())
+    claim = min(claims, default=Status.UNKNOWN)
+    # A late solution counts only as the proof of a bound that was announced in time.
+    late = trace.stopped_by is not None
+    text = trace.solution if not late or (problem.objective and trace.bounds) else b""
+    text = text or (trace.timely_solution if problem.objective else b"")
+    try:
+        if len(claims) > 1 and not late:
+            raise _WrongError(f"answered both {' and '.join(sorted(claims))}")
+        if text:
+            answer = parse_output(text.decode(errors="replace"))
+            _accept(run, problem, assignment(problem, answer), timely=text == trace.timely_solution)
+        _conclude(run, claim, trace)
+    except (_WrongError, InputError) as error:
+        run.status, run.outcome, run.message = claim, Ending.WRONG, str(error)
+    if run.outcome == Ending.GAVE_UP and not trace.verdicts:
+        run.message = "printed no `s` line"
+    return run
+
+
+def judge_native(trace: Trace, load: Callable[[], Problem]) -> Run:
+    """`load` is called only if there is a solution to check."""
+    run = _measured(trace)
+    outcome = Outcome(Status.UNKNOWN)
+    report = io.BytesIO(trace.report)
+    with suppress(EOFError, pickle.UnpicklingError):  # a killed run leaves it unfinished
+        while True:
+            match pickle.load(report):
+                case InputError() as error:
+                    run.outcome, run.message, run.stopped_by = Ending.BAD_INSTANCE, str(error), None
+                    return run
+                case Outcome() as outcome:
+                    break
+                case kind:
+                    run.kind = kind
+    run.nodes, run.fails, run.checks = outcome.nodes, outcome.fails, outcome.checks
+    run.restarts, run.plays, run.bounds = outcome.restarts, outcome.plays, outcome.bounds
+    if run.stopped_by is None and outcome.stopped_by in ("nodes", "checks"):
+        run.stopped_by = "nodes" if outcome.stopped_by == "nodes" else "checks"
+    elif outcome.stopped_by == "signal":
+        trace.exit = -signal.SIGTERM
+    try:
+        if outcome.solution is not None and (trace.stopped_by is None or run.bounds):
+            problem = load()
+            lines = format_instantiation(problem, outcome.solution)[:LOGGED_SOLUTION].splitlines()
+            run.log += "".join(f"v {line}\n" for line in lines)
+            _accept(run, problem, outcome.solution, timely=trace.stopped_by is None)
+        _conclude(run, outcome.status, trace)
+    except _WrongError as error:
+        run.status, run.outcome, run.message = outcome.status, Ending.WRONG, str(error)
+    run.message = outcome.reason or run.message
+    return run
+
+
+def _measured(trace: Trace) -> Run:
+    return Run(
+        Status.UNKNOWN,
+        Ending.GAVE_UP,
+        cpu_s=trace.cpu_s,
+        wall_s=trace.wall_s,
+        memory_mb=trace.memory_mb,
+        stopped_by=trace.stopped_by,
+        log=trace.log,
+    )
+
+
+def _accept(run: Run, problem: Problem, values: Sequence[int], *, timely: bool) -> None:
+    if violation := verify(problem, values):
+        raise _WrongError(f"invalid solution: {violation}"[:1000])
+    run.verified = True
+    if problem.objective is None:
+        return
+    cost = problem.objective.value(values)
+    if abs(cost) >= 2**63:
+        raise OverflowError(f"the objective {cost} does not fit in 64 bits")
+    worse = max if problem.objective.minimize else min
+    run.status = Status.SAT
+    run.objective = cost if timely else worse(cost, run.bounds[-1][1])
+
+
+def _conclude(run: Run, claim: Status, trace: Trace) -> None:
+    """Sets the status and the outcome, or raises _WrongError."""
+    decided = claim in (Status.SAT, Status.UNSAT, Status.OPTIMUM)
+    if run.stopped_by:
+        run.outcome = _ENDINGS[run.stopped_by]
+        if decided and (claim != Status.SAT or run.kind == "csp"):
+            run.message = f"answered {claim}, but did not end within the limit"
+    elif claim == Status.UNSUPPORTED:
+        run.status, run.outcome = claim, Ending.UNSUPPORTED
+    elif decided and (trace.exit >= 0 or (run.verified and run.kind == "csp")):
+        _require_consistent(run, claim)
+        run.status = Status.SAT if run.verified and run.kind == "csp" else claim
+        if run.kind == "csp" or claim != Status.SAT:
+            run.outcome = Ending.SOLVED
+    if run.outcome == Ending.GAVE_UP:
+        if _NO_MEMORY.search(trace.log[-8192:]) and (trace.exit or "Error" in trace.log):
+            run.outcome, run.stopped_by = Ending.MEMORY, "memory_mb"
+        elif trace.exit < 0 or (trace.exit and not decided):
+            run.outcome, run.message = Ending.CRASHED, _cause(trace)
+    if run.objective is None:
+        run.bounds = []
+    else:  # only as far as the verified solution bears them out
+        sign = 1 if run.kind == "min" else -1
+        run.bounds = [bound for bound in run.bounds if sign * bound[1] >= sign * run.objective]
+        if not run.bounds or run.bounds[-1][1] != run.objective:
+            run.bounds.append((trace.cpu_s, run.objective))
+
+
+def _require_consistent(run: Run, claim: Status) -> None:
+    if claim == Status.UNSAT:
+        if run.verified:
+            raise _WrongError("claimed UNSAT, and printed a valid solution")
+    elif not run.verified:
+        raise _WrongError(f"claimed {claim}, but printed no whole solution")
+    elif run.objective is not None and run.bounds and run.bounds[-1][1] != run.objective:
+        raise _WrongError(f"announced {run.bounds[-1][1]}, but its solution costs {run.objective}")
+
+
+def _cause(trace: Trace) -> str:
+    how = f"exit code {trace.exit}"
+    if trace.exit < 0:
+        how = f"killed by signal {-trace.exit} ({signal.strsignal(-trace.exit)})"
+    lines = [line.strip() for line in trace.log[-4096:].splitlines()]
+    said = [line for line in lines if line and not line.startswith(("at ", "... ", "s ", "v "))]
+    return f"{how}: {said[-1][:300]}" if said else how

@@ -1,0 +1,94 @@
+"""This machine: its cores, its memory, and how many runs it holds."""
+
+import fcntl
+import os
+import platform
+import re
+import sys
+import tempfile
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+import psutil
+
+from solvers.errors import InputError
+
+MB = 1 << 20
+
+
+def _system_text(path: str) -> str:
+    try:
+        return Path(path).read_text(errors="replace").strip()
+    except OSError:
+        return ""
+
+
+def _quotas(name: str) -> list[list[int]]:
+    """What a container or a batch job allows, at each level of its control group."""
+    group = Path(_system_text("/proc/self/cgroup").rpartition("0::")[2] or "/")
+    texts = (_system_text(f"/sys/fs/cgroup{level}/{name}") for level in (group, *group.parents))
+    return [list(map(int, text.split())) for text in texts if text[:1].isdigit()]
+
+
+@cache
+def memory_mb() -> int:
+    return min([psutil.virtual_memory().total, *(q[0] for q in _quotas("memory.max"))]) // MB
+
+
+def _processors() -> tuple[list[int], list[int]]:
+    """One processor of each physical core that we may use, and then their siblings."""
+    if sys.platform != "linux":
+        return list(range(psutil.cpu_count(logical=False) or 1)), []
+    allowed = sorted(os.sched_getaffinity(0))
+    first: dict[str, int] = {}
+    for number in allowed:
+        siblings = _system_text(f"/sys/devices/system/cpu/cpu{number}/topology/core_cpus_list")
+        first.setdefault(siblings or str(number), number)
+    return list(first.values()), [number for number in allowed if number not in first.values()]
+
+
+def cores() -> int:
+    quotas = (max(1, quota // period) for quota, period in _quotas("cpu.max"))
+    return min([len(_processors()[0]), *quotas])
+
+
+def processors() -> int:
+    return sum(map(len, _processors()))
+
+
+def fit_jobs(jobs: int | None, run_mb: int) -> int:
+    """The number of runs at a time. By default, as many as the cores and the memory hold."""
+    if jobs is not None and jobs < 1:
+        raise InputError(f"the number of jobs must be at least 1, not {jobs}")
+    if (jobs or 1) * run_mb > memory_mb():
+        asked = f"{jobs} jobs × memory_mb = {run_mb}" if jobs else f"memory_mb = {run_mb}"
+        raise InputError(f"{asked} is more memory than this machine has ({memory_mb()} MB)")
+    return jobs or max(1, min(cores(), memory_mb() * 9 // 10 // run_mb))
+
+
+def claim_processor(fallback: int | None) -> int | None:
+    """A processor that no other supervisor of this user has, held until this process ends.
+
+    If all are taken, the one at the place `fallback`.
+    """
+    if sys.platform != "linux":
+        return None
+    physical, siblings = _processors()
+    order = physical + siblings
+    locks = Path(tempfile.gettempdir()) / f"arena-cores-{os.getuid()}"
+    for number in order:
+        with suppress(OSError):
+            (locks / str(number)).mkdir(parents=True, exist_ok=True)
+            fcntl.flock(os.open(locks / str(number), os.O_RDONLY), fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return number
+    return None if fallback is None else order[fallback % len(order)]
+
+
+@cache
+def hardware() -> str:
+    """The same words on machines of the same kind."""
+    model = re.search(r"model name\s*: (.+)", _system_text("/proc/cpuinfo"))
+    name = " ".join(model[1].split()) if model else platform.machine()
+    gigabytes = round(psutil.virtual_memory().total / MB / 1024)
+    return f"{name}, {os.cpu_count()} processors, {gigabytes} GB, {platform.system()}"

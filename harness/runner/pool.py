@@ -1,0 +1,89 @@
+"""Job slots on this machine. They talk over socket pairs, so no port is opened."""
+
+import os
+import subprocess
+import sys
+from contextlib import suppress
+from multiprocessing.connection import Pipe, wait
+
+from harness.runner import machine
+from harness.runner.job import Job, Lost
+from harness.store.records import Run
+
+_START = (
+    "import sys; sys.path[:] = sys.argv[1:]; del sys.argv[1:]; "
+    "from harness.runner.supervisor import main; main({}, {}, {}, {}, {})"
+)
+_ENVIRONMENT = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "PYTHONHASHSEED": "0"}
+
+
+class Slot:
+    """A supervisor. With `pinned`, its runs get a free processor, or else the one at `place`."""
+
+    def __init__(self, *, native: bool, pinned: bool = True, place: int | None = None) -> None:
+        self.channel, theirs = Pipe()
+        lifeline, self._lifeline = os.pipe()
+        code = _START.format(theirs.fileno(), lifeline, native, pinned, place)
+        self._process = subprocess.Popen(
+            [sys.executable, "-c", code, *map(os.path.abspath, sys.path)],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            pass_fds=(theirs.fileno(), lifeline),
+            start_new_session=True,  # Ctrl-C and a closing terminal reach only the runner
+            env=os.environ | _ENVIRONMENT,
+        )
+        theirs.close()
+        os.close(lifeline)
+        self.alive = True
+
+    def send(self, job: Job) -> None:
+        with suppress(ConnectionError):  # `receive` will tell
+            self.channel.send(job)
+
+    def receive(self) -> Run | Lost:
+        try:
+            result: Run | Lost = self.channel.recv()
+        except (EOFError, OSError):
+            self.close()
+            return Lost("its supervisor was killed")
+        return result
+
+    def close(self) -> None:
+        """Returns when the run in flight, if any, is gone."""
+        if self.alive:
+            self.alive = False
+            os.close(self._lifeline)
+            with self.channel, suppress(EOFError, OSError):
+                while self.channel.poll(10):
+                    self.channel.recv_bytes()
+            self._process.kill()
+            self._process.wait()
+
+
+class LocalPool:
+    def __init__(self, jobs: int, *, native: bool) -> None:
+        self._native = native
+        self._pinned = jobs <= machine.processors()
+        self._slots: dict[int, Slot] = {}
+        self._idle = list(reversed(range(jobs)))
+        self._busy: dict[int, Job] = {}
+
+    def has_room(self) -> bool:
+        return bool(self._idle)
+
+    def submit(self, job: Job) -> None:
+        place = self._idle.pop()
+        if place not in self._slots or not self._slots[place].alive:
+            self._slots[place] = Slot(native=self._native, pinned=self._pinned, place=place)
+        self._busy[place] = job
+        self._slots[place].send(job)
+
+    def collect(self, timeout: float) -> list[tuple[Job, Run | Lost]]:
+        ready = wait([self._slots[place].channel for place in self._busy], timeout)
+        done = [place for place in self._busy if self._slots[place].channel in ready]
+        self._idle += done
+        return [(self._busy.pop(place), self._slots[place].receive()) for place in done]
+
+    def close(self) -> None:
+        for slot in self._slots.values():
+            slot.close()

@@ -1,0 +1,190 @@
+"""An experiment from start to end: plan it, try its entrants, run it, store it."""
+
+import platform
+import time
+from collections.abc import Callable, Collection, Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from datetime import datetime
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+
+from harness.experiment.entrants import resolve_entrants
+from harness.experiment.file import blaming
+from harness.experiment.plan import Plan, effective_limits, reconcile
+from harness.experiment.schema import Experiment
+from harness.experiment.suite import find_sources, prepare
+from harness.runner import machine, trial
+from harness.runner.dispatch import dispatch
+from harness.runner.display import Display
+from harness.runner.entrant import External, Native
+from harness.runner.interruption import deferred_signals
+from harness.runner.job import Lost, Pool
+from harness.runner.pool import LocalPool
+from harness.store.hashes import Hashes, stamp
+from harness.store.records import Ending
+from harness.store.writer import Writer
+from solvers.errors import InputError, unknown
+from solvers.external import PEERS
+
+COMMIT_S = 0.4
+
+
+@dataclass(frozen=True)
+class Summary:
+    folder: Path
+    total: int  # the experiment's runs
+    ran: int  # those stored by this call
+    remaining: int  # those left by `until`, or lost
+    lost: int
+
+
+def plan_experiment(
+    experiment: Experiment,
+    out: Path | str,
+    jobs: int | None = None,
+    *,
+    scheduler: str | None = None,
+    retry: Collection[str] = (),
+    keep_stale: bool = False,
+) -> Plan:
+    """What `run_experiment` would do. The folder is neither made nor changed."""
+    with _planned(experiment, Path(out), jobs, scheduler, retry, keep_stale, dry=True) as (plan, _):
+        return plan
+
+
+def run_experiment(
+    experiment: Experiment,
+    out: Path | str,
+    jobs: int | None = None,
+    *,
+    scheduler: str | None = None,
+    retry: Collection[str] = (),
+    keep_stale: bool = False,
+    until: datetime | None = None,
+    try_first: bool | None = None,
+    quiet: bool = False,
+) -> Summary:
+    """Does the runs that `out` lacks, and makes this the folder's current experiment.
+
+    `retry` names outcomes to run again. `try_first` forces or skips the trial of users' solvers.
+    A signal to stop is passed on only when the finished runs are stored.
+    """
+    out, ran, lost = Path(out), 0, 0
+    with _planned(experiment, out, jobs, scheduler, retry, keep_stale, dry=False) as (plan, writer):
+        display = Display(quiet)
+        display.announce(experiment, plan)
+        if plan.pending:
+            with deferred_signals() as signals, closing(_pool(experiment, plan, scheduler)) as pool:
+
+                def stop() -> bool:
+                    return bool(signals) or (until is not None and time.time() >= until.timestamp())
+
+                if plan.worst_case_s > trial.LONG_S if try_first is None else try_first:
+                    waiting = dict.fromkeys(entrant for _, entrant, _ in plan.pending)
+                    trial.try_out(pool, list(waiting), plan.limits, stop)
+                ran, lost = _execute(plan, pool, writer, display, stop)
+    return Summary(out, plan.total, ran, len(plan.pending) - ran, lost)
+
+
+@contextmanager
+def _planned(
+    experiment: Experiment,
+    out: Path,
+    jobs: int | None,
+    scheduler: str | None,
+    retry: Collection[str],
+    keep_stale: bool,
+    *,
+    dry: bool,
+) -> Iterator[tuple[Plan, Writer]]:
+    endings = [ending.value for ending in Ending]
+    retry = {word.replace("-", " ") for word in retry}
+    for word in sorted(retry - set(endings)):
+        raise InputError(unknown("outcome to retry", word, endings))
+    cluster = None if scheduler else experiment.cluster
+    local = not scheduler and not cluster
+    if not local and jobs is not None:
+        raise InputError("--jobs is for local runs: on a cluster, each worker thread does one run")
+    limits = effective_limits(experiment, local=local, jobs=jobs)
+    if local:
+        with blaming(experiment, "limits", "memory_mb"):
+            jobs = machine.fit_jobs(jobs, limits.memory_mb or 0)
+    elif cluster:
+        jobs = cluster.jobs * cluster.cores
+    entrants = resolve_entrants(experiment, limits)
+    sources = find_sources(experiment)
+    with Writer(out, scratch=dry) as writer:
+        instances = prepare(experiment, sources, Hashes(writer.database))
+        writer.commit()  # the hashes are worth keeping even if the trial fails
+        plan = Plan(limits, entrants, instances, experiment.seeds, jobs)
+        writer.begin(
+            [instance.facts for instance in instances],
+            [entrant.facts for entrant in entrants],
+            experiment.seeds,
+            limits,
+            file=experiment.text,
+            settings=experiment.model_dump(mode="json", exclude_defaults=True)
+            | {"base": str(experiment.base)},
+            versions=_versions(plan),
+        )
+        reconcile(plan, writer, retry, keep_stale)
+        yield plan, writer
+
+
+def _versions(plan: Plan) -> dict[str, str]:
+    versions = {"arena": "from source", "python": platform.python_version()}
+    with suppress(PackageNotFoundError):
+        versions["arena"] = version("csp-arena")
+    for entrant in plan.entrants:
+        native = isinstance(entrant, Native)
+        name = "engine" if native else entrant.facts.solver
+        if versions.setdefault(name, entrant.facts.version) != entrant.facts.version:
+            versions[entrant.facts.name] = entrant.facts.version
+        if isinstance(entrant, External) and entrant.peer:
+            versions |= PEERS[entrant.peer].platform()
+    return versions
+
+
+def _pool(experiment: Experiment, plan: Plan, scheduler: str | None) -> Pool:
+    if scheduler or experiment.cluster:
+        from harness.runner.cluster import open_pool
+
+        return open_pool(scheduler, experiment.cluster, plan.limits)
+    native = any(isinstance(entrant, Native) for _, entrant, _ in plan.pending)
+    return LocalPool(plan.jobs or 1, native=native)
+
+
+def _execute(
+    plan: Plan, pool: Pool, writer: Writer, display: Display, stop: Callable[[], bool]
+) -> tuple[int, int]:
+    """Returns the numbers of runs stored and lost."""
+    ran = lost = 0
+    stamps = {instance.path: instance.stamp for instance in plan.instances}
+    for entrant in plan.entrants:
+        stamps |= entrant.files
+    writer.commit()
+    committed = time.monotonic()
+    with display.progress(plan):
+        try:
+            for finished in dispatch(pool, plan.work(), stop):
+                for job, result in finished:
+                    for path in (job.path, *job.entrant.files):
+                        if stamp(path) != stamps[path]:
+                            raise InputError(
+                                f"{path} changed during the experiment; the runs from before "
+                                "are stored, and `arena run --dry-run` shows what is now stale"
+                            )
+                    if isinstance(result, Lost):
+                        lost += 1
+                        display.say(f"Not stored: {job}: {result.cause}")
+                    else:
+                        writer.add(job.instance, job.entrant.facts.name, job.seed, result)
+                        ran += 1
+                        display.advance(job, result)
+                if time.monotonic() - committed > COMMIT_S:
+                    writer.commit()
+                    committed = time.monotonic()
+        finally:
+            writer.commit()
+    return ran, lost

@@ -1,0 +1,202 @@
+"""The process behind one job slot. It does all that is not timed: converting, and checking.
+
+Before it has read any instance it forks a monitor, which stays small and forks the runs. Both
+adopt orphans, and each cleans up if the other dies. The monitor also watches the runner.
+"""
+
+import gc
+import os
+import re
+import shutil
+import signal
+import sys
+import tempfile
+from contextlib import suppress
+from multiprocessing.connection import Connection, Pipe, wait
+from pathlib import Path
+from typing import NoReturn
+
+from harness.runner import commands, machine
+from harness.runner.child import Launch
+from harness.runner.entrant import External, Native
+from harness.runner.job import Job, Lost
+from harness.runner.judge import judge_external, judge_native
+from harness.runner.monitor import Monitor, Trace
+from harness.runner.tiny import SATISFIABLE
+from harness.runner.tree import Tree, adopt_orphans
+from harness.store.hashes import stamp
+from harness.store.records import Ending, Run
+from harness.suites.names import stem
+from harness.xcsp import is_xcsp3, open_instance, read, write
+from solvers.errors import InputError, UnsupportedError
+from solvers.external import PEERS
+from solvers.model.problem import Problem
+from solvers.outcome import Status
+
+_ENDING_SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT)
+
+
+class Supervisor:
+    def __init__(self, monitor: Connection, root: Path) -> None:
+        self._monitor = monitor
+        self._root = root
+        self._hash = ""
+        self._problem: Problem | InputError | UnsupportedError | None = None
+        self._copies: dict[bool, tuple[Path, str]] = {}
+
+    def run(self, job: Job) -> Run:
+        if job.hash != self._hash:
+            self._hash, self._problem, self._copies = job.hash, None, {}
+            _remove(self._root / "instance")
+        if isinstance(job.entrant, Native):
+            run = self._native(job, job.entrant)
+        else:
+            run = self._external(job, job.entrant)
+        run.hardware = machine.hardware()
+        run.message = run.message.encode(errors="backslashreplace").decode()
+        return run
+
+    def _load(self, job: Job) -> Problem:
+        if self._problem is None:
+            try:
+                self._problem = read(job.path)
+            except (InputError, UnsupportedError) as error:
+                self._problem = error
+        if isinstance(self._problem, Exception):
+            raise self._problem.with_traceback(None)
+        return self._problem
+
+    def _native(self, job: Job, entrant: Native) -> Run:
+        launch = Launch(self._root / "run", job.limits, job.path, job.seed, (), entrant.configuration)
+        run = judge_native(self._timed(launch), lambda: self._load(job))
+        run.command = ["arena", "solve", str(job.path), *entrant.words, "--seed", str(job.seed)]
+        for flag, limit in ("check", job.limits.checks), ("node", job.limits.nodes):
+            run.command += [f"--{flag}-limit", str(limit)] if limit else []
+        return run
+
+    def _external(self, job: Job, entrant: External) -> Run:
+        try:
+            problem = self._load(job)
+            path = self._copy(job, problem, entrant.converted)
+        except InputError as error:
+            return Run(Status.UNKNOWN, Ending.BAD_INSTANCE, message=str(error))
+        except UnsupportedError as error:
+            cause = f"arena could not check an answer: {error}"
+            return Run(Status.UNSUPPORTED, Ending.UNSUPPORTED, message=cause)
+        scratch = self._root / "run"
+        heap = max((job.limits.memory_mb or 0) * 85 // 100 - 128, 32)
+        values = vars(job.limits) | {"instance": path, "seed": job.seed, "scratch": scratch}
+        command = commands.fill(entrant.template, values | {"heap_mb": heap}, final=True)
+        trace = self._timed(Launch(scratch, job.limits, path, job.seed, command))
+        run = judge_external(trace, problem)
+        run.command = command
+        if entrant.peer:
+            vars(run).update(PEERS[entrant.peer].counters(trace.log))
+        return run
+
+    def _copy(self, job: Job, problem: Problem, converted: bool) -> Path:
+        """A solver never sees the user's own file, which it could change."""
+        with suppress(KeyError, OSError):
+            path, made = self._copies[converted]
+            if stamp(path) == made:
+                return path
+        name = f"{stem(job.path.name)}.xml" if converted else job.path.name
+        path = self._root / "instance" / str(int(converted)) / re.sub(r"[^\w.-]|^-", "_", name, flags=re.A)
+        _remove(path.parent)
+        path.parent.mkdir(parents=True)
+        if not converted:
+            shutil.copyfile(job.path, path)
+        elif is_xcsp3(job.path):
+            with open_instance(job.path) as source, path.open("wb") as target:
+                shutil.copyfileobj(source, target)
+        else:
+            write(problem, path)
+        self._copies[converted] = path, stamp(path)
+        return path
+
+    def _timed(self, launch: Launch) -> Trace:
+        launch.scratch.mkdir(parents=True)
+        try:
+            self._monitor.send(launch)
+            trace: Trace = self._monitor.recv()
+        except (EOFError, ConnectionError):
+            raise SystemExit from None
+        full = trace.exit and shutil.disk_usage(self._root).free < machine.MB
+        _remove(launch.scratch)
+        if full and not trace.stopped_by:
+            raise OSError(f"{self._root.parent} is full; make room, or set TMPDIR")
+        return trace
+
+
+def _remove(folder: Path) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    if folder.exists():  # a solver made part of it read-only
+        folder.chmod(0o700)
+        for parent, children, _ in os.walk(folder):
+            for child in (Path(parent, name) for name in children):
+                if not child.is_symlink():
+                    child.chmod(0o700)
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _monitor(supervisor: Connection, lifeline: int, root: Path, processor: int | None) -> NoReturn:
+    parent = os.getppid()
+    try:
+        for number in _ENDING_SIGNALS:
+            signal.signal(number, lambda *_: sys.exit())
+        adopt_orphans()
+        monitor = Monitor([lifeline, supervisor.fileno()], processor)
+        gc.freeze()
+        while lifeline not in wait([supervisor, lifeline]):
+            supervisor.send(monitor.run(supervisor.recv()))
+    finally:
+        try:
+            for number in _ENDING_SIGNALS:
+                signal.signal(number, signal.SIG_IGN)
+            Tree().kill()
+            if os.getppid() == parent:
+                os.kill(parent, signal.SIGKILL)  # it may be minutes into reading an instance
+            _remove(root)
+        finally:
+            os._exit(0)
+
+
+def _warm_up(root: Path) -> None:
+    """So that no run pays for imports."""
+    from solvers.configuration import configure
+    from solvers.native import solve
+
+    (root / "warm.xml").write_text(SATISFIABLE)
+    solve(read(root / "warm.xml"), configure("default"))
+
+
+def main(channel: int, lifeline: int, native: bool, pinned: bool, place: int | None) -> None:
+    """Serves jobs on `channel` until `lifeline` closes."""
+    runner = Connection(channel)
+    adopt_orphans()
+    root = Path(tempfile.mkdtemp(prefix="arena-"))
+    try:
+        if native:
+            _warm_up(root)
+        processor = machine.claim_processor(place) if pinned else None
+        ours, theirs = Pipe()
+        if not os.fork():
+            ours.close()
+            _monitor(theirs, lifeline, root, processor)
+        theirs.close()
+        supervisor = Supervisor(ours, root)
+        with suppress(EOFError, ConnectionError):
+            while True:
+                runner.send(_attempt(supervisor, runner.recv()))
+    finally:
+        Tree().kill()
+        _remove(root)
+
+
+def _attempt(supervisor: Supervisor, job: Job) -> Run | Lost:
+    try:
+        return supervisor.run(job)
+    except OSError as error:
+        return Lost(str(error), fatal=True)
+    except Exception as error:
+        return Lost(f"arena failed to check it: {error!r}")
