@@ -10,7 +10,7 @@ LONGEST_SOLUTION = 128 << 20
 MOST_BOUNDS = 4096
 
 _COLOUR = re.compile(rb"\x1b\[[0-9;?]*[A-Za-z]")
-_PROTOCOL = re.compile(rb"\n([sov])[ \t]([^\n]*)")
+_PROTOCOL = re.compile(rb"\n[ \t]*([sov])[ \t]([^\n]*)")
 _VALUES = re.compile(rb"\nv[ \t][^\n]*")
 _BOUND = re.compile(rb"\s*([-+]?\d{1,19})(?:\.0*)?(?!\S)")
 _END = b"</instantiation>"

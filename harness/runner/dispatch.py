@@ -13,7 +13,7 @@ ATTEMPTS = 3
 # A shutdown signals every process in turn, so a solver may die just before we hear of it.
 # Endings that a signal can cause are held back this long, and dropped if we are stopped meanwhile.
 DOUBT_S = 0.3
-_DOUBTFUL = (Ending.CRASHED, Ending.GAVE_UP, Ending.WRONG)
+DOUBTFUL = (Ending.CRASHED, Ending.GAVE_UP, Ending.WRONG)
 
 
 def dispatch(
@@ -42,7 +42,7 @@ def dispatch(
                 losses[job] += 1
             if isinstance(result, Lost) and losses[job] < ATTEMPTS:
                 again.append(job)
-            elif isinstance(result, Run) and result.outcome in _DOUBTFUL:
+            elif isinstance(result, Run) and result.outcome in DOUBTFUL:
                 held.append((time.monotonic() + DOUBT_S, job, result))
             else:
                 finished.append((job, result))

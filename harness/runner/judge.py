@@ -11,8 +11,8 @@ from harness.runner.capture import LOGGED_SOLUTION
 from harness.runner.child import kind_of
 from harness.runner.monitor import Trace
 from harness.store.records import Ending, Limit, Run
-from harness.verify import verify
-from harness.xcsp.answers import assignment, format_instantiation, parse_output
+from harness.verify import check_answer, verify
+from harness.xcsp.answers import STATUS_LINES, format_instantiation, parse_output
 from solvers.errors import InputError
 from solvers.model.problem import Problem
 from solvers.outcome import Outcome, Status
@@ -24,7 +24,7 @@ _ENDINGS: dict[Limit, Ending] = {
     "checks": Ending.CHECKS,
     "nodes": Ending.NODES,
 }
-_NO_MEMORY = re.compile(r"MemoryError|std::bad_alloc|Cannot allocate memory|Memory limit", re.I)
+_NO_MEMORY = re.compile(r"MemoryError|std::bad_alloc|Cannot allocate memory")
 
 
 class _WrongError(Exception):
@@ -34,8 +34,9 @@ class _WrongError(Exception):
 def judge_external(trace: Trace, problem: Problem) -> Run:
     run = _measured(trace)
     run.kind, run.bounds = kind_of(problem), trace.bounds
-    claims = {parse_output(line.decode(errors="replace")).status for line in trace.verdicts}
-    claims = claims - {Status.UNKNOWN} - ({Status.SAT} if Status.OPTIMUM in claims else set())
+    answers = (parse_output(line.decode(errors="replace")) for line in trace.verdicts)
+    said = {answer.status for answer in answers if answer.status}
+    claims = said - {Status.UNKNOWN, Status.SAT if Status.OPTIMUM in said else None}
     claim = min(claims, default=Status.UNKNOWN)
     # A late solution counts only as the proof of a bound that was announced in time.
     late = trace.stopped_by is not None
@@ -45,13 +46,15 @@ def judge_external(trace: Trace, problem: Problem) -> Run:
         if len(claims) > 1 and not late:
             raise _WrongError(f"answered both {' and '.join(sorted(claims))}")
         if text:
-            answer = parse_output(text.decode(errors="replace"))
-            _accept(run, problem, assignment(problem, answer), timely=text == trace.timely_solution)
+            verdict = check_answer(problem, parse_output(text.decode(errors="replace")))
+            if verdict.fault or verdict.values is None:
+                raise _WrongError(verdict.fault)
+            _accept(run, problem, verdict.values, timely=text == trace.timely_solution)
         _conclude(run, claim, trace)
-    except (_WrongError, InputError) as error:
+    except _WrongError as error:
         run.status, run.outcome, run.message = claim, Ending.WRONG, str(error)
-    if run.outcome == Ending.GAVE_UP and not trace.verdicts:
-        run.message = "printed no `s` line"
+    if run.outcome == Ending.GAVE_UP and not said:
+        run.message = "printed no valid `s` line"
     return run
 
 
@@ -79,12 +82,14 @@ def judge_native(trace: Trace, load: Callable[[], Problem]) -> Run:
     try:
         if outcome.solution is not None and (trace.stopped_by is None or run.bounds):
             problem = load()
-            lines = format_instantiation(problem, outcome.solution)[:LOGGED_SOLUTION].splitlines()
-            run.log += "".join(f"v {line}\n" for line in lines)
+            run.log += f"v {format_instantiation(problem, outcome.solution)[:LOGGED_SOLUTION]}\n"
+            if violation := verify(problem, outcome.solution):
+                raise _WrongError(violation)
             _accept(run, problem, outcome.solution, timely=trace.stopped_by is None)
         _conclude(run, outcome.status, trace)
     except _WrongError as error:
         run.status, run.outcome, run.message = outcome.status, Ending.WRONG, str(error)
+    run.log += f"s {STATUS_LINES[outcome.status]}\n"
     run.message = outcome.reason or run.message
     return run
 
@@ -102,8 +107,6 @@ def _measured(trace: Trace) -> Run:
 
 
 def _accept(run: Run, problem: Problem, values: Sequence[int], *, timely: bool) -> None:
-    if violation := verify(problem, values):
-        raise _WrongError(f"invalid solution: {violation}"[:1000])
     run.verified = True
     if problem.objective is None:
         return
@@ -130,7 +133,7 @@ def _conclude(run: Run, claim: Status, trace: Trace) -> None:
         if run.kind == "csp" or claim != Status.SAT:
             run.outcome = Ending.SOLVED
     if run.outcome == Ending.GAVE_UP:
-        if _NO_MEMORY.search(trace.log[-8192:]) and (trace.exit or "Error" in trace.log):
+        if _NO_MEMORY.search(trace.log[-8192:]):
             run.outcome, run.stopped_by = Ending.MEMORY, "memory_mb"
         elif trace.exit < 0 or (trace.exit and not decided):
             run.outcome, run.message = Ending.CRASHED, _cause(trace)
@@ -149,8 +152,11 @@ def _require_consistent(run: Run, claim: Status) -> None:
             raise _WrongError("claimed UNSAT, and printed a valid solution")
     elif not run.verified:
         raise _WrongError(f"claimed {claim}, but printed no whole solution")
-    elif run.objective is not None and run.bounds and run.bounds[-1][1] != run.objective:
-        raise _WrongError(f"announced {run.bounds[-1][1]}, but its solution costs {run.objective}")
+    elif run.objective is not None and run.bounds:
+        # A solver that stopped by itself may have lost the solution of its last bound.
+        announced = [bound for _, bound in run.bounds[-1 if claim == Status.OPTIMUM else 0 :]]
+        if run.objective not in announced:
+            raise _WrongError(f"announced {announced[-1]}, but its solution costs {run.objective}")
 
 
 def _cause(trace: Trace) -> str:

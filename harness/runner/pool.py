@@ -34,6 +34,7 @@ class Slot:
         )
         theirs.close()
         os.close(lifeline)
+        self.native = native
         self.alive = True
 
     def send(self, job: Job) -> None:

@@ -75,7 +75,7 @@ def run_experiment(
         display = Display(quiet)
         display.announce(experiment, plan)
         if plan.pending:
-            with deferred_signals() as signals, closing(_pool(experiment, plan, scheduler)) as pool:
+            with deferred_signals() as signals, closing(_pool(experiment, plan, scheduler, out)) as pool:
 
                 def stop() -> bool:
                     return bool(signals) or (until is not None and time.time() >= until.timestamp())
@@ -146,11 +146,11 @@ def _versions(plan: Plan) -> dict[str, str]:
     return versions
 
 
-def _pool(experiment: Experiment, plan: Plan, scheduler: str | None) -> Pool:
+def _pool(experiment: Experiment, plan: Plan, scheduler: str | None, out: Path) -> Pool:
     if scheduler or experiment.cluster:
-        from harness.runner.cluster import open_pool
+        from harness.runner.cluster import DaskPool
 
-        return open_pool(scheduler, experiment.cluster, plan.limits)
+        return DaskPool(scheduler, experiment.cluster, plan.limits, out)
     native = any(isinstance(entrant, Native) for _, entrant, _ in plan.pending)
     return LocalPool(plan.jobs or 1, native=native)
 

@@ -1,0 +1,139 @@
+"""A run on a machine that may share no disk with the runner."""
+
+import os
+import threading
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from hashlib import sha256
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from harness.runner import machine
+from harness.runner.dispatch import DOUBT_S, DOUBTFUL
+from harness.runner.entrant import Entrant, External, Native, native_version
+from harness.runner.job import Job, Lost
+from harness.runner.pool import Slot
+from harness.store.hashes import stamp
+from harness.store.records import Run
+from solvers.errors import InputError
+
+IDLE_S = 10.0  # a supervisor that gets no job for this long ends
+
+_lock = threading.Lock()
+_idle: dict[Slot, threading.Timer] = {}
+_located: dict[str, External] = {}
+
+
+@dataclass(frozen=True)
+class Parcel:
+    """A job with its instance, and with its solver's files once a worker has asked for them."""
+
+    job: Job
+    instance: bytes
+    files: Mapping[Path, tuple[bytes, int]] | None = None  # content and mode
+
+
+class FilesWanted:
+    """The worker lacks the solver's files."""
+
+
+def pack(job: Job, *, files: bool) -> Parcel:
+    shipped = None
+    if files and isinstance(job.entrant, External):
+        ours = (path for path in job.entrant.files if path.is_relative_to(job.entrant.base))
+        shipped = {path: (path.read_bytes(), path.stat().st_mode) for path in ours}
+    return Parcel(job, job.path.read_bytes(), shipped)
+
+
+def run_parcel(
+    parcel: Parcel, home: Path, threads: int, cancelled: Callable[[], bool]
+) -> Run | Lost | FilesWanted:
+    """`home` is the worker's own folder."""
+    job = parcel.job
+    try:
+        machine.fit_jobs(threads, job.limits.memory_mb or 0)
+        with _lock:
+            entrant = _locate(job.entrant, parcel.files, home)
+        if entrant is None:
+            return FilesWanted()
+        with TemporaryDirectory(dir=home) as folder:
+            path = Path(folder, job.path.name)
+            path.write_bytes(parcel.instance)
+            result = _run(replace(job, path=path, entrant=entrant), cancelled)
+    except (InputError, OSError) as error:
+        return Lost(f"on the worker {os.uname().nodename}: {error}", fatal=True)
+    if isinstance(result, Run):
+        result.message = result.message.replace(str(path), str(job.path))
+    return result
+
+
+def _locate(
+    entrant: Entrant, files: Mapping[Path, tuple[bytes, int]] | None, home: Path
+) -> Entrant | None:
+    if isinstance(entrant, Native):
+        from solvers.build import require_compiled
+
+        require_compiled()
+        if native_version() != entrant.facts.version:
+            raise InputError("its arena is not the same as the runner's")
+        return entrant
+    key = sha256(repr((entrant.base, entrant.facts)).encode()).hexdigest()[:16]
+    known = _located.get(key)
+    with suppress(OSError):
+        if known and all(stamp(path) == made for path, made in known.files.items()):
+            return known
+    base = entrant.base  # on a shared disk, the solver runs where it is
+    if files is not None:
+        base = home / key / base.relative_to("/")
+        base.mkdir(parents=True, exist_ok=True)
+        for path, (content, mode) in files.items():
+            copy = base / path.relative_to(entrant.base)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            copy.unlink(missing_ok=True)
+            copy.write_bytes(content)
+            copy.chmod(mode)
+    try:
+        here = entrant.located(base)
+        if here.facts.version != entrant.facts.version:
+            raise InputError(f"the solver is {here.facts.version}, not {entrant.facts.version}")
+    except InputError:
+        if files is None:
+            return None
+        raise
+    _located[key] = here
+    return here
+
+
+def _run(job: Job, cancelled: Callable[[], bool]) -> Run | Lost:
+    native = isinstance(job.entrant, Native)
+    with _lock:
+        slot = next((slot for slot in _idle if slot.native == native), None)
+        if slot:
+            _idle.pop(slot).cancel()
+        elif _idle:  # one of the other kind gives up its processor
+            other, timer = _idle.popitem()
+            timer.cancel()
+            other.close()
+    slot = slot or Slot(native=native)
+    slot.send(job)
+    while not slot.channel.poll(0.25):
+        if cancelled():
+            slot.close()
+            return Lost("cancelled")
+    result = slot.receive()
+    if isinstance(result, Run) and result.outcome in DOUBTFUL:
+        time.sleep(DOUBT_S)  # a batch job's end signals the solver and this worker alike
+    if slot.alive:
+        with _lock:
+            _idle[slot] = threading.Timer(IDLE_S, _retire, [slot])
+            _idle[slot].daemon = True
+            _idle[slot].start()
+    return result
+
+
+def _retire(slot: Slot) -> None:
+    with _lock:
+        if _idle.pop(slot, None):
+            slot.close()

@@ -1,0 +1,97 @@
+"""One stored run, shown or done again. Nothing is stored."""
+
+import json
+import shlex
+import sqlite3
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from harness.experiment import Experiment
+from harness.experiment.entrants import resolve_entrants
+from harness.runner.dispatch import dispatch
+from harness.runner.entrant import Entrant, Native
+from harness.runner.job import Job, Lost
+from harness.runner.pool import LocalPool
+from harness.store.database import reading
+from harness.store.details import transcript
+from harness.store.hashes import digest
+from harness.store.records import Ending, Limits, Run
+from solvers.errors import InputError
+from solvers.outcome import Status
+
+_FIGURES = ("objective", "cpu_s", "wall_s", "memory_mb", "nodes", "fails", "checks", "restarts")
+
+
+@dataclass(frozen=True)
+class Replay:
+    title: str
+    stored: Run
+    again: Run | None = None
+    notes: tuple[str, ...] = ()  # what has changed since
+
+    def __str__(self) -> str:
+        shown = self.again or self.stored
+        lines = [self.title, *(f"Note: {note}" for note in self.notes)]
+        lines += [f"Command: {shlex.join(shown.command)}", "", shown.log.rstrip(), ""]
+        for label, run in ("Stored", self.stored), ("Again ", self.again):
+            if run:
+                figures = [f"{k}={v}" for k in _FIGURES if (v := getattr(run, k)) is not None]
+                words = [f"{run.outcome} ({run.status})", *figures, run.message]
+                lines.append(f"{label}: {', '.join(filter(None, words))}")
+        return "\n".join(lines)
+
+
+def replay(folder: Path | str, run: int, *, repeat: bool = True) -> Replay:
+    """With `repeat`, this runs the commands that the folder names: trust it as you would a script."""
+    folder = Path(folder)
+    with reading(folder) as database:
+        database.row_factory = sqlite3.Row
+        row = database.execute(
+            """SELECT runs.*, instances.name AS instance_name, path, hash, definition, version,
+                      entrants.name AS entrant_name, settings, imported
+               FROM runs JOIN instances ON instance = instances.id
+                         JOIN entrants ON entrant = entrants.id
+                         JOIN experiments ON experiment = experiments.id WHERE runs.id = ?""",
+            (run if abs(run) < 2**63 else None,),
+        ).fetchone()
+        if row is None:
+            raise InputError(f"{folder}: no run {run}; `arena status` and `arena export` give ids")
+        query = "SELECT * FROM limits WHERE id = ?"
+        limits = Limits(*tuple(database.execute(query, (row["limits"],)).fetchone())[1:])
+        (latest,) = database.execute("SELECT settings FROM experiments ORDER BY -id").fetchone()
+    figures = {name: row[name] for name in (*_FIGURES, "message")}
+    stored = Run(Status(row["status"]), Ending(row["outcome"]), **figures)
+    stored = replace(stored, **vars(transcript(folder, run)))
+    title = f"Run {run}: {row['entrant_name']} on {row['instance_name']}, seed {row['seed']}"
+    title += f" ({limits})"
+    if not repeat:
+        return Replay(title, stored)
+    if row["imported"]:
+        raise InputError(f"{folder}: imported runs cannot be repeated")
+
+    entrant = _entrant(row, latest if row["current"] else row["settings"], limits)
+    path = Path(row["path"])
+    if not path.is_file():
+        raise InputError(f"{path}: the instance is no longer there; --show needs no files")
+    now = json.dumps(entrant.facts.definition, sort_keys=True), entrant.facts.version
+    notes = ["the entrant has changed since"] * (now != (row["definition"], row["version"]))
+    notes += ["the instance has changed since"] * (digest(path) != row["hash"])
+    job = Job(row["instance_name"], path, row["hash"], entrant, row["seed"], limits)
+    with closing(LocalPool(1, native=isinstance(entrant, Native))) as pool:
+        (result,) = (one for done in dispatch(pool, [job], lambda: False) for _, one in done)
+    if isinstance(result, Lost):
+        raise InputError(f"{job}: {result.cause}")
+    return Replay(title, stored, result, tuple(notes))
+
+
+def _entrant(row: sqlite3.Row, settings: str, limits: Limits) -> Entrant:
+    """Resolves only the one wanted: the others may need programs that are gone."""
+    experiment, name = Experiment.model_validate_json(settings), row["entrant_name"]
+    for listed in experiment.entrants or experiment.entrant:
+        if name == listed or name.startswith(f"{listed}["):
+            alone = experiment.model_copy(update={"entrants": [listed]})
+            for entrant in resolve_entrants(alone, limits):
+                if entrant.facts.name == name:
+                    return entrant
+    raise InputError(f"the entrant {name!r} is no longer defined; --show prints the stored run")

@@ -1,0 +1,119 @@
+import os
+import sys
+
+import pytest
+
+from harness.runner import machine, plan_experiment
+from harness.store import load
+from solvers.errors import InputError
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux adopts orphans")
+
+SPENDERS = {
+    "itself": "burn(9)",
+    "child": "os.wait() if os.fork() else burn(9)",
+    "brief_children": """
+        while True:
+            if not os.fork(): burn(0.02); os._exit(0)
+            os.wait()
+    """,
+    "unwaited_children": """
+        signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+        while True:
+            r, w = os.pipe()
+            if not os.fork(): burn(0.25); os._exit(0)
+            os.close(w); os.read(r, 1)
+    """,
+    "detached": """
+        if not os.fork():
+            os.setsid()
+            os._exit(0) if os.fork() else burn(9)
+        time.sleep(60)
+    """,
+}
+
+
+def test_cpu_time_is_that_of_the_whole_tree(bench):
+    runs = bench.run(SPENDERS, limits={"cpu_s": 0.5, "wall_s": 30}).set_index("entrant")
+    assert set(runs.outcome) == {"timeout"}
+    assert runs.cpu_s.between(0.5, 0.7).all(), runs.cpu_s
+    assert not bench.survivors()
+
+
+def test_a_solver_that_ignores_sigterm_is_killed_a_second_later(bench):
+    body = "signal.signal(signal.SIGTERM, signal.SIG_IGN); os.fork() or os.setsid(); time.sleep(60)"
+    run = bench.one(body, wall_s=0.5)
+    assert run.outcome == "timeout" and 1.5 <= run.wall_s < 10
+    assert not bench.survivors()
+
+
+def test_nothing_outlives_a_run_that_ends_well(bench):
+    run = bench.one("honest() if os.fork() else (os.setsid(), time.sleep(60))")
+    assert run.solved and not bench.survivors()
+
+
+def test_a_wrappers_child_may_still_answer_in_the_grace(bench):
+    body = """
+        if os.fork(): os.wait()
+        signal.signal(signal.SIGTERM, lambda *_: (time.sleep(0.2), say(v("1 0 2")), os._exit(0)))
+        say("o 1"); burn(9)
+    """
+    assert bench.one(body, "min.xml", cpu_s=0.3).objective == 1
+
+
+def test_memory_is_that_of_the_whole_tree_with_shared_pages_counted_once(bench):
+    solvers = {
+        "small": "time.sleep(0.2); honest()",
+        "brief": "x = b'x' * (100 << 20); del x; honest()",
+        "apart": "os.fork(); os.fork(); x = b'x' * (60 << 20); time.sleep(30)",
+        "shared": """
+            x = b'x' * (80 << 20)
+            for _ in range(4): os.fork() or time.sleep(30)
+            time.sleep(0.3); honest()
+        """,
+    }
+    runs = bench.run(solvers, limits={"memory_mb": 200}).set_index("entrant")
+    assert list(runs.index[runs.outcome == "out of memory"]) == ["apart"]
+    assert runs.solved.sum() == 3
+    assert runs.memory_mb["small"] < 20 and 100 < runs.memory_mb["brief"] < 130
+    assert 80 < runs.memory_mb["shared"] < 130
+
+
+def test_a_run_has_one_processor(bench):
+    run = bench.one("say(len(os.sched_getaffinity(0)))")
+    assert load(bench.out).log(run.run) == "1\n" or len(os.sched_getaffinity(0)) == 1
+
+
+def test_a_run_whose_supervisor_is_killed_is_done_again(bench):
+    mark = bench.folder / "mark"
+    body = f"""
+        if not os.path.exists("{mark}"):
+            open("{mark}", "w").close()
+            if not os.fork(): os.setsid(); time.sleep(60)
+            os.kill(os.getppid(), signal.SIGKILL); time.sleep(60)
+        honest()
+    """
+    assert bench.one(body).solved and mark.exists() and not bench.survivors()
+
+
+def test_wall_time_and_memory_are_always_limited(bench):
+    experiment = bench.experiment({"it": ""}, limits={"cpu_s": 10, "memory_mb": None})
+    plan = plan_experiment(experiment, bench.out)
+    assert plan.limits.wall_s == 25
+    assert plan.jobs <= machine.cores()
+    assert 0 < plan.jobs * plan.limits.memory_mb <= machine.memory_mb()
+
+
+@pytest.mark.parametrize(
+    ("limits", "jobs", "message"),
+    [
+        ({"memory_mb": 10**9}, None, "more memory than this machine has"),
+        ({"memory_mb": machine.memory_mb() // 2}, 3, "more memory than this machine has"),
+        ({"checks": 5}, None, "cannot be held to a limit of checks"),
+        ({"nodes": 5}, None, "cannot be held to a limit of checks or nodes"),
+        ({}, 0, "at least 1"),
+    ],
+)
+def test_limits_that_cannot_be_kept_are_refused(bench, limits, jobs, message):
+    with pytest.raises(InputError, match=message):
+        plan_experiment(bench.experiment({"it": ""}, limits=limits), bench.out, jobs)
