@@ -15,7 +15,8 @@ def command(
         Path | None, typer.Argument(help="An experiment file. Without one, the demo runs.")
     ] = None,
     out: Annotated[
-        Path | None, typer.Option(help="The results folder. [default: results/ and the file's name]")
+        Path | None,
+        typer.Option(help="The results folder. [default: results/ and the file's name]"),
     ] = None,
     jobs: Annotated[
         int | None, typer.Option("--jobs", "-j", help="Runs at a time. [default: what fits]")

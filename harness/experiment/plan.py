@@ -105,7 +105,9 @@ def reconcile(plan: Plan, writer: Writer, retry: Collection[str], keep_stale: bo
     current = set()
     query = f"""SELECT id, current, instance, entrant, seed, limits, outcome, stopped_by,
                 {", ".join(_LIMITS)} FROM runs ORDER BY id"""
-    for run, is_current, instance, entrant, seed, limit, outcome, hit, *used in database.execute(query):
+    for run, is_current, instance, entrant, seed, limit, outcome, hit, *used in database.execute(
+        query
+    ):
         if is_current:
             current.add(run)
         if instance not in instances or entrant not in successors or seed not in seeds:

@@ -144,7 +144,11 @@ class Experiment(Table):
     @field_validator("sample", mode="before")
     @classmethod
     def _count_or_share(cls, size: Any) -> Any:
-        if size is None or (type(size) is int and size > 0) or (type(size) is float and 0 < size <= 1):
+        if (
+            size is None
+            or (type(size) is int and size > 0)
+            or (type(size) is float and 0 < size <= 1)
+        ):
             return size
         raise ValueError("give a number of instances, or a share such as 0.2")
 

@@ -110,7 +110,9 @@ def _family(experiment: Experiment, name: str, source: Source) -> str:
 def _belongs(source: Source, patterns: list[str]) -> bool:
     whole = source.path.as_posix()
     return any(
-        fnmatchcase(text, f"*/{pattern}") if "/" in pattern else fnmatchcase(Path(text).name, pattern)
+        fnmatchcase(text, f"*/{pattern}")
+        if "/" in pattern
+        else fnmatchcase(Path(text).name, pattern)
         for pattern in patterns
         for text in (whole, stem(whole))
     )

@@ -79,8 +79,9 @@ class Capture:
                 line = b"s " + text.strip()[:80] + b"\n"
                 if line not in self.verdicts and len(self.verdicts) < 8:
                     self.verdicts.append(line)
-            elif (bound := _BOUND.match(text)) and (now := self._clock()) is not None:
-                if abs(int(bound[1])) < 2**63:
+            elif (bound := _BOUND.match(text)) and abs(int(bound[1])) < 2**63:
+                now = self._clock()
+                if now is not None:
                     add_bound(self.bounds, now, int(bound[1]))
 
     def _add_values(self, text: bytes) -> None:

@@ -43,7 +43,7 @@ class Replay:
 
 
 def replay(folder: Path | str, run: int, *, repeat: bool = True) -> Replay:
-    """With `repeat`, this runs the commands that the folder names: trust it as you would a script."""
+    """With `repeat`, this runs the commands that the folder names: trust it as a script."""
     folder = Path(folder)
     with reading(folder) as database:
         database.row_factory = sqlite3.Row

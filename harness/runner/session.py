@@ -75,7 +75,10 @@ def run_experiment(
         display = Display(quiet)
         display.announce(experiment, plan)
         if plan.pending:
-            with deferred_signals() as signals, closing(_pool(experiment, plan, scheduler, out)) as pool:
+            with (
+                deferred_signals() as signals,
+                closing(_pool(experiment, plan, scheduler, out)) as pool,
+            ):
 
                 def stop() -> bool:
                     return bool(signals) or (until is not None and time.time() >= until.timestamp())

@@ -34,7 +34,10 @@ class Progress:
         if self.stale:
             lines.append(f"Also stored: {self.stale} runs that are not part of this experiment")
         rows = self.outcomes.itertuples()
-        lines += ["", tabulate(rows, ["entrant", *self.outcomes], disable_numparse=bool(self.done) and [0])]
+        lines += [
+            "",
+            tabulate(rows, ["entrant", *self.outcomes], disable_numparse=bool(self.done) and [0]),
+        ]
         for outcome in FAILURES:
             failed = self.failures[self.failures["outcome"] == outcome]
             lines += ["", f"{outcome.capitalize()}: {len(failed)}"] if len(failed) else []

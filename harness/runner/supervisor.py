@@ -67,7 +67,9 @@ class Supervisor:
         return self._problem
 
     def _native(self, job: Job, entrant: Native) -> Run:
-        launch = Launch(self._root / "run", job.limits, job.path, job.seed, (), entrant.configuration)
+        launch = Launch(
+            self._root / "run", job.limits, job.path, job.seed, (), entrant.configuration
+        )
         run = judge_native(self._timed(launch), lambda: self._load(job))
         run.command = ["arena", "solve", str(job.path), *entrant.words, "--seed", str(job.seed)]
         for flag, limit in ("check", job.limits.checks), ("node", job.limits.nodes):
@@ -101,7 +103,12 @@ class Supervisor:
             if stamp(path) == made:
                 return path
         name = f"{stem(job.path.name)}.xml" if converted else job.path.name
-        path = self._root / "instance" / str(int(converted)) / re.sub(r"[^\w.-]|^-", "_", name, flags=re.A)
+        path = (
+            self._root
+            / "instance"
+            / str(int(converted))
+            / re.sub(r"[^\w.-]|^-", "_", name, flags=re.A)
+        )
         _remove(path.parent)
         path.parent.mkdir(parents=True)
         if not converted:

@@ -18,13 +18,15 @@ MINIMISE = SATISFIABLE.replace('"CSP"', '"COP"').replace(
 PRELUDE = """\
 import os, signal, sys, time
 def say(*lines): print(*lines, sep="\\n", flush=True)
-def v(values): return f"v <instantiation><list>a b c</list><values>{values}</values></instantiation>"
+def v(values):
+    return f"v <instantiation><list>a b c</list><values>{values}</values></instantiation>"
 def burn(seconds):
     end = time.process_time() + seconds
     while time.process_time() < end: pass
 def on_term(*lines): signal.signal(signal.SIGTERM, lambda *_: (say(*lines), os._exit(0)))
 def honest():
-    say(*(("s SATISFIABLE", v("0 1 2")) if "0..2" in open(sys.argv[1]).read() else ["s UNSATISFIABLE"]))
+    if "0..2" in open(sys.argv[1]).read(): say("s SATISFIABLE", v("0 1 2"))
+    else: say("s UNSATISFIABLE")
 """
 
 
