@@ -48,6 +48,7 @@ class Instantiation:
 
     variables: str | None
     values: str
+    cost: str = ""
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,12 @@ class Answer:
     status: Status | None = None  # None without a well-formed `s` line
     bounds: tuple[int, ...] = ()  # the `o` values, in order
     instantiation: Instantiation | None = None  # the last complete one
-    cost: int | None = None  # what that instantiation says it costs
+
+    @property
+    def cost(self) -> int | None:
+        """What the instantiation says it costs."""
+        claim = self.instantiation.cost if self.instantiation else ""
+        return int(claim) if _NUMBER.fullmatch(claim) else None
 
 
 def parse_output(text: str) -> Answer:
@@ -74,22 +80,21 @@ def parse_output(text: str) -> Answer:
         solutions = _COMMENT_LINE.sub("", text)
     elif "<" not in solutions and solutions.strip():
         return Answer(status, tuple(bounds), Instantiation(None, solutions))
-    return Answer(status, tuple(bounds), *_last_instantiation(solutions))
+    return Answer(status, tuple(bounds), _last_instantiation(solutions))
 
 
-def _last_instantiation(text: str) -> tuple[Instantiation | None, int | None]:
+def _last_instantiation(text: str) -> Instantiation | None:
     text = _XML_COMMENT.sub("", _TAG.sub(lambda tag: tag[0].replace("\n", ""), text))
     end = text.rfind("</instantiation")
     start = text.rfind("<instantiation", 0, max(end, 0))
     if start < 0:
-        return None, None
+        return None
     body = text[start:end]
     variables, values = (re.search(f"<{tag}[^<>]*>([^<]*)</", body) for tag in ("list", "values"))
     if variables is None or values is None:
-        return None, None
+        return None
     claim = _COST.search(body.partition(">")[0])
-    cost = int(claim[1]) if claim and _NUMBER.fullmatch(claim[1].strip()) else None
-    return Instantiation(variables[1], values[1]), cost
+    return Instantiation(variables[1], values[1], claim[1].strip() if claim else "")
 
 
 def assignment(problem: Problem, answer: Answer) -> list[int]:
@@ -100,6 +105,8 @@ def assignment(problem: Problem, answer: Answer) -> list[int]:
     found = answer.instantiation
     if found is None:
         raise AnswerError("the answer has no complete solution")
+    if found.cost and answer.cost is None:
+        raise AnswerError(f"the cost {excerpt(found.cost)} is not an integer")
     errors = []
     # The end of a line usually parts two words, but a solver may also wrap inside a word.
     for between_names, between_values in ((" ", " "), ("", ""), (" ", ""), ("", " ")):

@@ -1,6 +1,7 @@
 """Each constraint of the model as an XCSP3 element."""
 
 from collections.abc import Iterable, Sequence
+from itertools import count
 
 from harness.xcsp.spelling import fixed_variable, identifiers, spell
 from solvers.model import globals as model
@@ -31,9 +32,10 @@ def _tuples(rows: Iterable[Iterable[object]]) -> str:
 class Elements:
     def __init__(self, problem: Problem) -> None:
         self.names = identifiers(problem)
-        self.fixed: set[int] = set()  # the constants that were written as variables
-        self.has_symbols = bool(problem.symbolic)
+        self.fixed: dict[str, int] = {}  # the constants that were written as variables
         self._problem = problem
+        taken = {*self.names, *problem.arrays}
+        self._free_names = (name for name in map(fixed_variable, count()) if name not in taken)
 
     def is_symbolic(self, term: Expr) -> bool:
         return isinstance(term, Var) and term.index in self._problem.symbolic
@@ -43,10 +45,9 @@ class Elements:
 
     def variables(self, terms: Iterable[Expr]) -> str:
         """For a list that may hold no number."""
-        terms = list(terms)
-        self.fixed.update(term for term in terms if isinstance(term, int))
-        spelt = [fixed_variable(t) if isinstance(t, int) else spell(t, self.names) for t in terms]
-        return " ".join(spelt)
+        return " ".join(
+            [self._fix(t) if isinstance(t, int) else spell(t, self.names) for t in terms]
+        )
 
     def alike(self, terms: Sequence[Expr]) -> str:
         """For a list that holds only numbers or none."""
@@ -170,9 +171,15 @@ class Elements:
                 return ["binPacking", items, self._loads(conditions, start)]
         raise TypeError(f"no XCSP3 form for {type(c).__name__}")
 
+    def _fix(self, value: int) -> str:
+        """A new variable each time, as ACE refuses a list with the same one twice."""
+        name = next(self._free_names)
+        self.fixed[name] = value
+        return name
+
     def _predicate(self, term: Expr) -> str:
         """A number that is compared with a symbolic variable is a symbol."""
-        if not self.has_symbols or not isinstance(term, Call):
+        if not self._problem.symbolic or not isinstance(term, Call):
             return spell(term, self.names)
         symbols = self._problem.symbols if any(map(self.is_symbolic, term.args)) else ()
         args = [

@@ -40,6 +40,19 @@ class Arguments:
 
     terms: Sequence[Expr] = ()
     rest: int = 0
+    literals: dict[int, str] = field(default_factory=dict)  # by position: arguments that are text
+
+    @classmethod
+    def of(cls, arguments: Sequence[Expr | str], rest: int) -> "Arguments":
+        literals = {at: text for at, text in enumerate(arguments) if isinstance(text, str)}
+        return cls([0 if isinstance(term, str) else term for term in arguments], rest, literals)
+
+    def with_literals(self, text: str) -> str:
+        if max(self.literals) >= self.rest:
+            text = text.replace(
+                "%...", " ".join(f"%{n}" for n in range(self.rest, len(self.terms)))
+            )
+        return _PARAMETER.sub(lambda match: self.literals.get(int(match[1]), match[0]), text)
 
 
 def parameters(template: Element) -> tuple[int, bool]:
@@ -95,7 +108,7 @@ class Form:
                 text = texts[target]
             if (name := child.get("id")) is not None:
                 texts[name] = text
-        return text
+        return self.arguments.with_literals(text) if self.arguments.literals else text
 
     def attribute(self, name: str, part: str | Element | None = None) -> str | None:
         element = self.element if part is None else self.child(part)

@@ -13,16 +13,16 @@ from numpy.typing import NDArray
 from harness.xcsp import syntax
 from harness.xcsp.document import Document
 from harness.xcsp.limits import MAX_TERMS, MalformedError, within
-from harness.xcsp.scope import Scope
+from harness.xcsp.scope import Scope, select
 from solvers.model.constraint import Constraint, Group, fill, mentioned
 from solvers.model.expressions import Expr, Param, Var
 
-Build: TypeAlias = Callable[[Sequence[Expr]], list[Constraint]]
+Build: TypeAlias = Callable[[Sequence[Expr | str]], list[Constraint]]
 Placed: TypeAlias = tuple[Constraint, NDArray[np.int64]]  # with the line of each member
 _T = TypeVar("_T")
 
-# A row's shape is its text with these marks for its leaves, such as "? # mul(?,?) ".
-_VARIABLE, _CONSTANT, _END_OF_ROW = "?", "#", "\0"
+# A row's shape is its text with these marks for its leaves, such as "? # mul(?,?) '0..2 ".
+_VARIABLE, _CONSTANT, _LITERAL, _END_OF_ROW = "?", "#", "'", "\0"
 _MARK = re.compile(r"[?#]")
 _LEAF = re.compile(r"(?<=[(,])[^(),]+(?=[,)])")
 
@@ -42,10 +42,14 @@ class _Lookup(dict[str, _T], Generic[_T]):
 
 
 class Encoder:
-    """Knows of each word its shape, and its leaves as packed integers."""
+    """Knows of each word its shape, and its leaves as packed integers.
 
-    def __init__(self, scope: Scope) -> None:
+    A word that matches `literals` is no term but text, such as a range or an operator.
+    """
+
+    def __init__(self, scope: Scope, literals: str | None = None) -> None:
         self._scope = scope
+        self._literals = re.compile(literals) if literals else None
         self.shapes = _Lookup(self._learn, _END_OF_ROW)
         self.leaves = _Lookup(self._learn, b"")
 
@@ -60,10 +64,15 @@ class Encoder:
         if word in self._scope.index:
             shape = _VARIABLE
             leaves.append(self._scope.index[word])
+        elif self._literals and self._literals.fullmatch(word):
+            shape = _LITERAL + word
         elif "(" in word:
             shape = _LEAF.sub(lambda match: marks(match[0], ","), word)
             if len(_MARK.findall(shape)) != len(leaves):
                 raise MalformedError(f"malformed expression {word[:60]!r}")
+        elif (cells := select(word, self._scope.arrays)) is not None and cells.ndim > 0:
+            leaves.extend([cell for cell in cells.ravel().tolist() if cell >= 0])
+            shape = " ".join(_VARIABLE * len(leaves))
         else:
             shape = marks(word, " ")
         self.shapes[word], self.leaves[word] = shape + " ", leaves.tobytes()
@@ -113,7 +122,7 @@ class Members:
             yield from _Shape(_arguments(shape), is_variable, build).constraints(rows, lines)
 
 
-def _arguments(shape: str) -> list[Expr]:
+def _arguments(shape: str) -> list[Expr | str]:
     columns = map(Param, count())
 
     def leaf(mark: str) -> list[Expr]:
@@ -121,7 +130,12 @@ def _arguments(shape: str) -> list[Expr]:
             raise MalformedError("malformed expression among the arguments")
         return [next(columns)]
 
-    return [syntax.expression(w, leaf) if "(" in w else next(columns) for w in shape.split()]
+    def argument(word: str) -> Expr | str:
+        if word[0] == _LITERAL:
+            return word[1:]
+        return syntax.expression(word, leaf) if "(" in word else next(columns)
+
+    return list(map(argument, shape.split()))
 
 
 def _positions(kinds: NDArray[np.int64]) -> list[NDArray[np.intp]]:
@@ -131,7 +145,7 @@ def _positions(kinds: NDArray[np.int64]) -> list[NDArray[np.intp]]:
 
 @dataclass(frozen=True)
 class _Shape:
-    arguments: list[Expr]
+    arguments: list[Expr | str]
     is_variable: list[bool]
     build: Build
 

@@ -8,13 +8,13 @@ from solvers.model.expressions import Call, Expr, Param, Var
 from solvers.model.problem import Problem
 
 # Other solvers want a variable in many places where XCSP 2 allows a number: we declare one.
-FIXED_VARIABLE = re.compile(r"fixed_(m?[0-9]+)_")
+FIXED_VARIABLE = re.compile(r"fixed_[0-9]+_")
 _VALID = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
 _RESERVED = frozenset([*ARITIES, *REAL_AND_SET_OPERATORS, "true", "false", "others", "PI", "E"])
 
 
-def fixed_variable(value: int) -> str:
-    return f"fixed_{value}_".replace("-", "m")
+def fixed_variable(number: int) -> str:
+    return f"fixed_{number}_"
 
 
 def identifiers(problem: Problem) -> Sequence[str]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from math import inf
 
 from harness.xcsp.limits import MAX_DIGITS, MAX_NESTING, MalformedError, excerpt, within
@@ -68,6 +69,7 @@ def integer(word: str) -> int:
     return int(word)
 
 
+@lru_cache(maxsize=1 << 16)
 def interval(word: str) -> tuple[int, int]:
     """`3..5`, or `3` for 3..3."""
     low, dots, high = word.partition("..")

@@ -7,21 +7,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harness.xcsp.elements import Elements, tag
-from harness.xcsp.spelling import fixed_variable
-from solvers.model.constraint import Constraint, Extension, Group, Intension, Table
+from harness.xcsp.portable import portable
+from solvers.model.constraint import Constraint, Extension, Group, Table
 from solvers.model.expressions import Call, Expr, Param, Var
 from solvers.model.problem import Objective, Problem
 
 
 def instance_lines(problem: Problem) -> list[str]:
     elements = Elements(problem)
-    constraints = list(_constraints(problem.constraints, elements))
+    constraints = list(_constraints(portable(problem), elements))
     objective = problem.objective and tag("objectives", _objective(problem.objective, elements))
     return [
         f'<instance format="XCSP3" type="{"COP" if objective else "CSP"}">',
         "<variables>",
         *_variables(problem, elements),
-        *(tag("var", str(value), id=fixed_variable(value)) for value in sorted(elements.fixed)),
+        *(tag("var", str(value), id=name) for name, value in elements.fixed.items()),
         "</variables>",
         "<constraints>",
         *constraints,
@@ -60,10 +60,10 @@ def _variables(problem: Problem, elements: Elements) -> Iterator[str]:
         index += count
 
 
-def _constraints(constraints: Sequence[Constraint], elements: Elements) -> Iterator[str]:
+def _constraints(constraints: Iterable[Constraint], elements: Elements) -> Iterator[str]:
     """Each table is written once, as a group of all the constraints that share it."""
     sharing: dict[tuple[Table, tuple[bool, ...]], list[str]] = {}
-    for constraint in _writable(constraints, elements):
+    for constraint in constraints:
         template = constraint.template if isinstance(constraint, Group) else constraint
         if isinstance(template, Extension):
             scopes, symbolic = _scopes(constraint, template, elements)
@@ -79,22 +79,6 @@ def _constraints(constraints: Sequence[Constraint], elements: Elements) -> Itera
         else:
             parameters = " ".join(f"%{column}" for column in range(len(symbolic)))
             yield from _group(elements.table(parameters, table, symbolic), scopes)
-
-
-def _writable(constraints: Sequence[Constraint], elements: Elements) -> Iterator[Constraint]:
-    """Only the groups that every solver reads stay groups."""
-    for constraint in constraints:
-        if not isinstance(constraint, Group):
-            yield constraint
-            continue
-        template = constraint.template
-        if isinstance(template, Extension):
-            plain = all(constraint.is_variable) and all(
-                isinstance(t, Param) for t in template.terms
-            )
-        else:
-            plain = isinstance(template, Intension) and isinstance(template.predicate, Call)
-        yield from [constraint] if plain and not elements.has_symbols else constraint.members()
 
 
 def _scopes(

@@ -1,9 +1,8 @@
 """XCSP 2.0 and 2.1, in the abridged notation that the competitions used."""
 
-import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
-from typing import TypeAlias
+from typing import Any
 
 from harness.xcsp import syntax
 from harness.xcsp.document import (
@@ -18,10 +17,9 @@ from harness.xcsp.groups import Build, Encoder, Members
 from harness.xcsp.limits import MalformedError, excerpt
 from harness.xcsp.scope import Scope
 from harness.xcsp.tables import Tables
+from harness.xcsp.xcsp2_globals import read_global
 from solvers.errors import UnsupportedError, unknown
-from solvers.model import globals as model
 from solvers.model.constraint import (
-    Condition,
     Constraint,
     Extension,
     Intension,
@@ -30,12 +28,9 @@ from solvers.model.constraint import (
     fill,
 )
 from solvers.model.domain import Domain
-from solvers.model.expressions import Call, Expr, Param
+from solvers.model.expressions import Expr, Param
 from solvers.model.problem import Origin, Problem
 
-_Lookup: TypeAlias = Callable[[str], Expr]
-_ITEM = r"[^\s\[\]{}<>]+"
-_COMPARISONS = "<(eq|ne|lt|le|ge|gt)>"
 _PENDING_ROWS = 10_000
 
 
@@ -190,22 +185,14 @@ class _Reader:
             self._members[reference].add(texts, lines)
             self._pending[reference] = [], []
 
-    def _instantiate(self, reference: str, arguments: Sequence[Expr]) -> list[Constraint]:
+    def _instantiate(self, reference: str, arguments: Sequence[Any]) -> list[Constraint]:
         arity = self._arities[reference]
         if len(arguments) != arity:
             raise MalformedError(f"{reference!r} takes {arity} arguments, not {len(arguments)}")
         return [fill(self._templates[reference], arguments)]
 
     def _global(self, name: str, text: str) -> None:
-        if name.lower() not in _GLOBALS:
-            raise UnsupportedError(f"the global constraint {name}")
-        pattern, example, read = _GLOBALS[name.lower()]
-        spaced = " ".join(re.sub(r"[\[\]{}]", r" \g<0> ", text).split()) + " "
-        match = re.fullmatch(pattern.replace("@", _ITEM + " "), spaced)
-        if match is None:
-            raise MalformedError(f"the parameters of {name} are not of the form {example}")
-        groups = [re.sub("[{}]", " ", group).split() for group in match.groups()]
-        for constraint in read(lambda word: syntax.expression(word, self._scope.meaning), *groups):
+        for constraint in read_global(name, text, self._scope):
             self._constraints.append(constraint)
             self._origins.append(Origin(name, (self._document.line,)))
 
@@ -221,56 +208,3 @@ def _parameters(element: Element) -> str:
     if any(len(atom) or atom.attrib or atom.text for atom in element):
         raise UnsupportedError("the fully tagged notation of XCSP 2.1")
     return (element.text or "") + "".join(f" <{atom.tag}> {atom.tail or ''}" for atom in element)
-
-
-def _all_different(term: _Lookup, items: list[str]) -> Iterator[Constraint]:
-    yield model.AllDifferent(tuple(map(term, items)))
-
-
-def _weighted_sum(
-    term: _Lookup, pairs: list[str], op: list[str], bound: list[str]
-) -> Iterator[Constraint]:
-    coefficients = tuple(map(syntax.integer, pairs[::2]))
-    yield model.Sum(tuple(map(term, pairs[1::2])), coefficients, Condition(op[0], term(bound[0])))
-
-
-def _element(
-    term: _Lookup, index: list[str], items: list[str], value: list[str]
-) -> Iterator[Constraint]:
-    goal = Condition("eq", term(value[0]))
-    yield model.Element(tuple(map(term, items)), term(index[0]), goal, start=1)
-
-
-def _cumulative(term: _Lookup, items: list[str], limit: list[str]) -> Iterator[Constraint]:
-    """A task is an origin, a duration, an end and a height; one of the first three may be nil."""
-    tasks = []
-    for at in range(0, len(items), 4):
-        origin, length, end, height = items[at : at + 4]
-        if items[at : at + 3].count("<nil>") > 1:
-            raise MalformedError("a task needs two of its origin, duration and end")
-        start = Call("sub", (term(end), term(length))) if origin == "<nil>" else term(origin)
-        span = Call("sub", (term(end), start)) if length == "<nil>" else term(length)
-        if "<nil>" not in (origin, length, end):
-            yield Intension(Call("eq", (Call("add", (start, span)), term(end))))
-        elif length == "<nil>":
-            yield Intension(Call("le", (start, term(end))))
-        tasks.append((start, span, term(height)))
-    origins, lengths, heights = zip(*tasks, strict=True)
-    yield model.Cumulative(origins, lengths, heights, Condition("le", term(limit[0])))
-
-
-# The pattern of the parameters, where @ is one item; the same for people; and their reader.
-_GLOBALS: dict[str, tuple[str, str, Callable[..., Iterator[Constraint]]]] = {
-    "alldifferent": (r"(?:\[ )?((?:@)+)(?:\] )?", "[ X Y ]", _all_different),
-    "weightedsum": (
-        rf"\[ ((?:\{{ @@\}} )+)\] {_COMPARISONS} (@)",
-        "[ { 2 X } { 3 Y } ] <le/> 9",
-        _weighted_sum,
-    ),
-    "element": (r"(@)\[ ((?:@)+)\] (@)", "I [ X Y ] V", _element),
-    "cumulative": (
-        r"\[ ((?:\{ (?:@|<nil> ){3}@\} )+)\] (@)",
-        "[ { O D E H } ] 9",
-        _cumulative,
-    ),
-}

@@ -21,7 +21,11 @@ from solvers.model.problem import Objective, Origin, Problem
 
 _SECTIONS = ("variables", "constraints", "objectives", "annotations")
 _LOGIC = {"and": 0, "or": 0, "xor": 0, "iff": 0, "not": 1, "ifThen": 2, "ifThenElse": 3}  # 0: any
+_REIFICATIONS = ("reifiedBy", "hreifiedFrom", "hreifiedTo")
 _AGGREGATES = ("expression", "sum", "product", "minimum", "maximum", "nValues", "lex")
+# Arguments that are no terms: a range, a set, a condition or an operator; and a state.
+_LITERALS = r"-?[0-9]+\.\.-?[0-9]+|\{[-0-9,]*\}|\([^?#]*\)|lt|le|ge|gt"
+_STATES = r"[^\W\d]\w*"
 _NO_ARGUMENTS = Arguments()
 
 
@@ -34,7 +38,7 @@ class _Reader:
         self._document = document
         self._scope = Scope()
         self._context = Context(document, self._scope, Tables(self._scope))
-        self._encoder = Encoder(self._scope)
+        self._encoder = Encoder(self._scope, _LITERALS)
         self._constraints: list[Constraint] = []
         self._origins: list[Origin] = []
         self._objective: Objective | None = None
@@ -93,7 +97,7 @@ class _Reader:
             return template.tag, list(self._group(element, template, depth))
         lines = (self._document.line,)
         form = Form(self._document.complete(element), self._context, _NO_ARGUMENTS)
-        if element.tag == "slide" and not any("eified" in str(key) for key in element.attrib):
+        if element.tag == "slide" and not any(map(element.get, _REIFICATIONS)):
             return "slide", self._slide(form, depth)
         return element.tag, [(part, lines) for part in self._conjunction(form, depth)]
 
@@ -101,8 +105,12 @@ class _Reader:
         check_attributes(group)
         if self._document.complete(template).tag == "args":
             raise MalformedError("the group has no template before its <args>")
+        if template.tail and not template.tail.isspace():
+            raise MalformedError("stray text after the group's template")
         group.remove(template)
-        members = Members(self._document, self._encoder)
+        names_states = any("%" in (end.text or "") for end in template.iter("start", "final"))
+        encoder = Encoder(self._scope, _STATES) if names_states else self._encoder
+        members = Members(self._document, encoder)
         for batch in self._document.batches(group, "args"):
             for args in [args for args in batch if len(args) or args.attrib]:
                 self._document.visit(args)
@@ -140,10 +148,10 @@ class _Reader:
     def _instantiate(self, template: Element, members: Members, depth: int) -> Iterator[Placed]:
         numbered, has_rest = parameters(template)
 
-        def build(terms: Sequence[Expr]) -> list[Constraint]:
+        def build(terms: Sequence[Expr | str]) -> list[Constraint]:
             if len(terms) < numbered or (len(terms) > numbered and not has_rest):
                 raise MalformedError(f"the template takes {numbered} arguments, not {len(terms)}")
-            arguments = Arguments(terms, numbered)
+            arguments = Arguments.of(terms, numbered)
             return self._conjunction(Form(template, self._context, arguments), depth + 1)
 
         return members.constraints(build)
@@ -162,7 +170,7 @@ class _Reader:
             parts = [m for c, _ in placed for m in (c.members() if isinstance(c, Group) else [c])]
         else:
             raise UnsupportedError(f"the constraint <{tag}>")
-        for name in ("reifiedBy", "hreifiedFrom", "hreifiedTo") if form.element.attrib else ():
+        for name in _REIFICATIONS if form.element.attrib else ():
             if (text := form.attribute(name)) is not None:
                 pair = [Intension(form.expression(text)), _formula("and", parts)]
                 op: Connective = "iff" if name == "reifiedBy" else "imp"
@@ -174,7 +182,7 @@ class _Reader:
     def _slide_or_group(self, form: Form, depth: int) -> Sequence[tuple[Constraint, Any]]:
         if form.element.tag == "group":
             return self._place(form.element, depth)[1]
-        for name in ("reifiedBy", "hreifiedFrom", "hreifiedTo"):
+        for name in _REIFICATIONS:
             form.attribute(name)
         return self._slide(form, depth)
 

@@ -5,6 +5,7 @@ Dividing by zero is undefined: that makes the nearest enclosing comparison or lo
 false. `if` looks only at the branch that it takes.
 """
 
+import operator
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from math import prod
@@ -41,37 +42,57 @@ def _div(a: int, b: int) -> int:
     return quotient if (a < 0) == (b < 0) else -quotient
 
 
+def _mod(a: int, b: int) -> int:
+    return a - b * _div(a, b)
+
+
+def _pow(a: int, b: int) -> int:
+    return int(a**b) if b >= 0 else _div(1, a**-b)
+
+
+def _sqr(a: int) -> int:
+    return a * a
+
+
+def _dist(a: int, b: int) -> int:
+    return abs(a - b)
+
+
+def _imp(a: bool, b: bool) -> bool:
+    return not a or b
+
+
 ARITHMETIC: dict[str, Callable[..., int]] = {
-    "neg": lambda a: -a,
+    "neg": operator.neg,
     "abs": abs,
-    "sqr": lambda a: a * a,
+    "sqr": _sqr,
     "add": lambda *terms: sum(terms),
-    "sub": lambda a, b: a - b,
+    "sub": operator.sub,
     "mul": lambda *factors: prod(factors),
     "div": _div,
-    "mod": lambda a, b: a - b * _div(a, b),
-    "pow": lambda a, b: a**b if b >= 0 else _div(1, a**-b),
-    "dist": lambda a, b: abs(a - b),
+    "mod": _mod,
+    "pow": _pow,
+    "dist": _dist,
     "min": lambda *terms: min(terms),
     "max": lambda *terms: max(terms),
 }
 COMPARISONS: dict[str, Callable[..., bool]] = {
-    "lt": lambda a, b: a < b,
-    "le": lambda a, b: a <= b,
-    "ge": lambda a, b: a >= b,
-    "gt": lambda a, b: a > b,
+    "lt": operator.lt,
+    "le": operator.le,
+    "ge": operator.ge,
+    "gt": operator.gt,
     "eq": lambda *terms: len(set(terms)) == 1,
     "ne": lambda *terms: len(set(terms)) == len(terms),
     "in": lambda a, *members: a in members,
     "notin": lambda a, *members: a not in members,
 }
 LOGIC: dict[str, Callable[..., bool]] = {
-    "not": lambda a: not a,
+    "not": operator.not_,
     "and": lambda *truths: all(truths),
     "or": lambda *truths: any(truths),
     "xor": lambda *truths: sum(truths) % 2 == 1,
     "iff": lambda *truths: len(set(truths)) == 1,
-    "imp": lambda a, b: not a or b,
+    "imp": _imp,
 }
 
 

@@ -1,3 +1,5 @@
+from importlib.metadata import files
+
 import pytest
 
 from harness.xcsp import read
@@ -25,3 +27,9 @@ def model(read_text):
         )
 
     return load
+
+
+@pytest.fixture(scope="session")
+def ace_jar():
+    """It holds the official checker too."""
+    return next(str(file.locate()) for file in files("pycsp3") if file.match("ACE*.jar"))
