@@ -100,7 +100,7 @@ class Capture:
     def log(self) -> str:
         if self._size <= WHOLE_LOG:
             return self._whole.decode(errors="replace")
-        parts = [
+        parts: list[bytes | bytearray] = [
             self._whole[:HEAD],
             b"\n[arena: the middle of %d bytes of output is cut]\n" % self._size,
             self._tail,

@@ -15,8 +15,9 @@ from harness.store.records import Limits, Run
 from solvers.errors import InputError
 
 try:
-    import dask_jobqueue
     import distributed
+    from dask_jobqueue.pbs import PBSCluster
+    from dask_jobqueue.slurm import SLURMCluster
 except ImportError as missing:
     raise InputError(
         f"{missing.name} is missing; install it with: pip install 'csp-arena[cluster]'"
@@ -49,7 +50,7 @@ def batch_cluster(table: Cluster, limits: Limits, folder: Path) -> Any:
         "shared_temp_directory": str(folder.absolute()),
         "log_directory": str(folder.absolute() / "batch-logs"),
     }
-    kind = {"slurm": dask_jobqueue.SLURMCluster, "pbs": dask_jobqueue.PBSCluster}[table.kind]
+    kind: Any = {"slurm": SLURMCluster, "pbs": PBSCluster}[table.kind]
     try:
         return kind(**(settings | options), security=True)
     except (TypeError, ValueError, RuntimeError) as error:

@@ -44,7 +44,7 @@ class Replay:
 
 def replay(folder: Path | str, run: int, *, repeat: bool = True) -> Replay:
     """With `repeat`, this runs the commands that the folder names: trust it as a script."""
-    folder = Path(folder)
+    folder, run = Path(folder), int(run)  # SQLite would not match a DataFrame's own integer
     with reading(folder) as database:
         database.row_factory = sqlite3.Row
         row = database.execute(

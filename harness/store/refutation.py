@@ -22,7 +22,7 @@ def refute(runs: pd.DataFrame, witnesses: pd.DataFrame | None = None) -> pd.Data
     claimed &= runs["instance_hash"].isin(best.index)
     places = claimed.to_numpy().nonzero()[0]
     claims = runs.iloc[places].reset_index(drop=True)
-    rivals = best.loc[claims["instance_hash"].astype(str)].reset_index(drop=True)
+    rivals = best.loc[claims["instance_hash"].astype(str).tolist()].reset_index(drop=True)
     beaten = (rivals["cost"] < _cost(claims)).fillna(False)
     wrong = (claims["status"].eq(Status.UNSAT) | beaten).to_numpy(dtype=bool)
     if not wrong.any():

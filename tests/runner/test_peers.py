@@ -1,0 +1,56 @@
+import os
+from importlib.util import find_spec
+
+import pytest
+
+from harness.runner import plan_experiment
+from harness.store import load
+from solvers.errors import InputError
+from solvers.external import PEERS
+
+MAXIMISE = """<instance format="XCSP3" type="COP">
+<variables><array id="x" size="[3]">0..3</array><var id="unused">4 7</var></variables>
+<constraints><allDifferent>x[]</allDifferent></constraints>
+<objectives><maximize type="sum"><list>x[]</list><coeffs>1 -2 3</coeffs></maximize></objectives>
+</instance>"""
+
+
+@pytest.fixture(params=PEERS)
+def peer(request, need):
+    if request.param in ("ace", "choco"):
+        need("java")
+    elif not (find_spec("cosoco_bin") and find_spec("cpmpy")) and not os.environ.get("CI"):
+        pytest.skip("the extra `peers` is not installed")
+    return request.param
+
+
+def test_each_peer_decides_and_optimises(bench, peer):
+    (bench.folder / "min.xml").write_text(MAXIMISE)
+    runs = bench.run(None, "*.xml", {"memory_mb": 1000}, entrants=peer).set_index("instance")
+    assert runs.status.to_dict() == {"sat": "SAT", "unsat": "UNSAT", "min": "OPTIMUM"}
+    assert runs.solved.all() and runs.objective["min"] == 11 and runs.fails.notna().all()
+    assert load(bench.out).versions[peer]
+
+
+def test_a_missing_java_says_how_to_install_it(bench, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    monkeypatch.delenv("JAVA_HOME", raising=False)
+    with pytest.raises(InputError, match=r"Java is missing.*apt install"):
+        plan_experiment(bench.experiment(entrants="ace"), bench.out)
+
+
+@pytest.mark.parametrize("words", [["-varh", "CHS"], ["-varh=activity"], ["-varh", "PICKONDOM2"]])
+def test_chocos_defective_options_are_refused_unless_the_build_is_the_users(bench, need, words):
+    need("java")
+    with pytest.raises(InputError, match="defective in the bundled"):
+        plan_experiment(bench.experiment({"choco": {"args": words}}), bench.out)
+    (bench.folder / "mine.jar").touch()
+    own = bench.experiment({"choco": {"args": words, "program": "mine.jar"}})
+    (entrant,) = plan_experiment(own, bench.out).entrants
+    assert str(bench.folder / "mine.jar") in entrant.template
+    assert entrant.template[-len(words) :] == tuple(words) and entrant.told == {"memory_mb"}
+
+
+def test_a_users_argument_replaces_the_adapters(need):
+    need("java")
+    assert PEERS["ace"](["-seed=5"]).options() == ["-npc", "-seed=5"]
