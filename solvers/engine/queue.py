@@ -65,13 +65,14 @@ class Journal:
 class Queue:
     """Handles changed variables first, small domains early, then waiting propagators by priority.
 
-    Override `drain` for another order. After a failure, `culprit` is the propagator that failed
-    and `wiped` the variable that it would have emptied, or -1.
+    Override `drain` for another order. After a failure, `culprit` is the propagator that failed,
+    `trigger` the variable that woke it, and `wiped` the one that it would have emptied, or -1.
     """
 
     def __init__(self, meter: Meter) -> None:
         self.clock: i64 = 0
         self.culprit: i64 = -1
+        self.trigger: i64 = -1
         self.wiped: i64 = -1
         self.running: i64 = -1
         self.source: i64 = -1
@@ -173,7 +174,7 @@ class Queue:
 
     def _finish(self, consistent: bool) -> bool:
         if not consistent:
-            self.culprit = self.running
+            self.culprit, self.trigger = self.running, self.source
             self.propagators[self.culprit].abandon()
             self.discard()
         self.running = self.source = -1

@@ -1,0 +1,62 @@
+"""`arena solve`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from solvers.errors import InputError
+
+
+def command(
+    file: Annotated[Path, typer.Argument(help="An XCSP instance, or a PyCSP3 model.")],
+    config: Annotated[
+        str, Option("--config", "-c", help="Such as cacd, chs+max or ucb1(activity,cacd).")
+    ] = "default",
+    profile: Annotated[str, Option(help="tuned, luby or plain.")] = "tuned",
+    settings: Annotated[
+        list[str] | None,
+        Option("--set", metavar="KEY=VALUE", help="An option; `arena list` shows them."),
+    ] = None,
+    seed: Annotated[int, Option(help="The same seed gives the same search.")] = 0,
+    all_solutions: Annotated[bool, Option("--all", help="Find every solution.")] = False,
+    as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
+    time_limit: Annotated[
+        float | None, Option(help="Seconds on the wall clock, loading included.")
+    ] = None,
+    check_limit: Annotated[int | None, Option(help="Stop after this many checks.")] = None,
+    node_limit: Annotated[int | None, Option(help="Stop after this many nodes.")] = None,
+    data: Annotated[
+        list[str] | None, Option(help="A model's data: numbers or a JSON file.")
+    ] = None,
+    variant: Annotated[str | None, Option(help="A model's variant.")] = None,
+) -> None:
+    """Solve one instance, and print the competition's s, v and o lines."""
+    import json
+
+    from harness.solve import solve
+    from solvers.configuration import configure, parse_settings
+
+    configuration = configure(config, profile, parse_settings(settings or []))
+    if file.suffix.lower() == ".py":
+        from harness.suites.models import compile_model
+
+        file = compile_model(file, data[0] if data and len(data) == 1 else data, variant)
+    elif data or variant:
+        raise InputError(f"{file}: --data and --variant are for a PyCSP3 model, a .py file")
+    result = solve(
+        file,
+        configuration,
+        seed=seed,
+        time_limit=time_limit,
+        check_limit=check_limit,
+        node_limit=node_limit,
+        all_solutions=all_solutions,
+        on_line=None if as_json else _say,
+    )
+    _say(json.dumps(result.summary()) if as_json else "\n".join(result.lines(not all_solutions)))
+
+
+def _say(text: str) -> None:
+    print(text, flush=True)

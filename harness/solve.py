@@ -1,0 +1,136 @@
+"""Solves one instance in this process, and verifies the answer."""
+
+import signal
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from time import monotonic, process_time
+from typing import Any
+
+from harness.verify import verify
+from harness.xcsp import read
+from harness.xcsp.answers import format_instantiation
+from solvers import native
+from solvers.build import require_compiled
+from solvers.configuration import Configuration, configure
+from solvers.errors import InputError, UnsupportedError
+from solvers.limits import STOP_SIGNALS, handling
+from solvers.model.problem import Problem
+from solvers.outcome import Budget, Outcome, Status
+
+_COUNTERS = ("solutions", "nodes", "fails", "checks", "restarts", "load_s", "search_s")
+_VERDICTS = {
+    Status.SAT: "SATISFIABLE",
+    Status.UNSAT: "UNSATISFIABLE",
+    Status.OPTIMUM: "OPTIMUM FOUND",
+}
+
+
+@dataclass(frozen=True)
+class Result:
+    """`instantiation` is the outcome's solution, verified, as XCSP3."""
+
+    outcome: Outcome
+    instantiation: str | None = None
+
+    def summary(self) -> dict[str, Any]:
+        keys = ("status", "objective", *_COUNTERS, "stopped_by", "reason", "plays")
+        found = {key: getattr(self.outcome, key) for key in keys}
+        return found | {"solution": self.instantiation}
+
+    def lines(self, with_solution: bool = True) -> list[str]:
+        """In the competition's protocol."""
+        outcome = self.outcome
+        lines = [f"c {line}" for line in outcome.reason.splitlines()]
+        if outcome.stopped_by:
+            lines.append(f"c stopped by: {outcome.stopped_by}")
+        lines.append(f"s {_VERDICTS.get(outcome.status, outcome.status)}")
+        if self.instantiation and with_solution:
+            lines.append(f"v {self.instantiation}")
+        counters = {key: getattr(outcome, key) for key in _COUNTERS}
+        return lines + [
+            f"d {key.upper()} {round(value, 3)}"
+            for key, value in counters.items()
+            if value is not None
+        ]
+
+
+class _Interrupted(BaseException):
+    """Not an Exception, so that no reader takes it for a fault of the file."""
+
+
+def solve(
+    file: Path | str,
+    configuration: Configuration | None = None,
+    *,
+    seed: int = 0,
+    time_limit: float | None = None,
+    check_limit: int | None = None,
+    node_limit: int | None = None,
+    all_solutions: bool = False,
+    on_line: Callable[[str], None] | None = None,
+) -> Result:
+    """The time limit is on the wall clock and includes reading. `on_line` gets an `o` line for
+    each improvement, or with `all_solutions` a `v` line for each solution."""
+    require_compiled()
+    for name, limit in (("time", time_limit), ("check", check_limit), ("node", node_limit)):
+        if limit is not None and not limit > 0:
+            raise InputError(f"the {name} limit must be above 0, not {limit}")
+    configuration = configuration or configure()
+    began, cpu_began = monotonic(), process_time()
+    problem = _read(file, time_limit)
+    reading_s = process_time() - cpu_began
+    if isinstance(problem, Outcome):
+        counters = dict.fromkeys(("nodes", "fails", "checks", "restarts", "search_s"), 0)
+        return Result(replace(problem, load_s=reading_s, **counters))  # type: ignore[arg-type]
+
+    def announce(values: list[int], objective: int | None) -> None:
+        if on_line and all_solutions:
+            on_line(f"v {_verified(problem, values, objective)}")
+        elif on_line and objective is not None:
+            on_line(f"o {objective}")
+
+    left = None if time_limit is None else time_limit - (monotonic() - began)
+    # A signal that comes after the search must not cost us the answer.
+    with handling(STOP_SIGNALS, lambda _: None):
+        outcome = native.solve(
+            problem,
+            configuration,
+            seed=seed,
+            budget=Budget(wall_s=left, nodes=node_limit, checks=check_limit),
+            all_solutions=all_solutions,
+            on_solution=announce if on_line else None,
+        )
+        outcome.load_s = reading_s + (outcome.load_s or 0.0)
+        if outcome.solution is None:
+            return Result(outcome)
+        return Result(outcome, _verified(problem, outcome.solution, outcome.objective))
+
+
+def _read(file: Path | str, time_limit: float | None) -> Problem | Outcome:
+    def interrupt(number: int) -> None:
+        raise _Interrupted(number)
+
+    timed = time_limit is not None
+    try:
+        with handling((*STOP_SIGNALS, signal.SIGALRM) if timed else STOP_SIGNALS, interrupt) as on:
+            try:
+                if on and time_limit is not None:
+                    signal.setitimer(signal.ITIMER_REAL, min(time_limit, 1e8))
+                return read(file)
+            finally:
+                if on and timed:
+                    signal.setitimer(signal.ITIMER_REAL, 0)
+    except _Interrupted as stop:
+        late = stop.args[0] == signal.SIGALRM
+        return Outcome(Status.UNKNOWN, stopped_by="time" if late else "signal")
+    except UnsupportedError as error:
+        return Outcome(Status.UNSUPPORTED, reason=str(error))
+
+
+def _verified(problem: Problem, values: list[int], objective: int | None) -> str:
+    if violation := verify(problem, values):
+        raise RuntimeError(f"the engine's solution is wrong: {violation}")
+    if problem.objective and problem.objective.value(values) != objective:
+        raise RuntimeError(f"the engine's solution does not have the cost {objective}")
+    return format_instantiation(problem, values, objective)

@@ -1,0 +1,107 @@
+"""A native solver's definition: orders, policies, a profile and options."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
+from hashlib import sha256
+from pathlib import Path
+from random import Random
+from typing import Any
+
+from solvers.configuration.options import OPTIONS, PROFILES, Options, describe, resolve_options
+from solvers.configuration.parts import Part, Resolver
+from solvers.configuration.registry import REGISTRY
+from solvers.configuration.syntax import literal, parse
+from solvers.errors import InputError, unknown
+
+__all__ = ["Configuration", "catalogue", "configure", "parse_settings"]
+
+
+@dataclass(frozen=True)
+class Configuration:
+    """Holds the text of users' files, so it runs on a machine that lacks them."""
+
+    text: str
+    profile: str
+    options: Options
+    root: Part
+    sources: Mapping[str, str]
+
+    @property
+    def interpreted(self) -> bool:
+        return bool(self.sources) and not self.options.compile
+
+    def definition(self) -> dict[str, Any]:
+        """All that decides its search, as JSON."""
+        return {
+            "config": self.text,
+            "profile": self.profile,
+            "options": asdict(self.options),
+            "search": self.root.definition(),
+            "files": {
+                file: sha256(text.encode()).hexdigest() for file, text in self.sources.items()
+            },
+        }
+
+    def load(self, part: Part) -> Any:
+        return part.load(self.sources, self.options.compile)
+
+    def prepare(self) -> None:
+        """Loads the users' classes, compiling them if that is asked for and not yet done on this
+        machine. Call it before any clock starts."""
+        for part in self.root.walk():
+            if part.file:
+                self.load(part)
+
+
+def configure(
+    text: str = "default",
+    profile: str = "tuned",
+    options: Mapping[str, Any] | None = None,
+    base: Path = Path(),
+) -> Configuration:
+    """Users' files are found from `base`. An option may also name a parameter of an order or
+    policy. Raises InputError."""
+    given = options or {}
+    resolved = resolve_options(profile, {key: given[key] for key in given if key in OPTIONS})
+    spare = {key: given[key] for key in given if key not in OPTIONS}
+    resolver = Resolver(resolved, spare, base)
+    term = parse(text)
+    root = resolver.resolve(term, "heuristic")
+    value = resolver.resolve(parse(resolved.value), "value order")
+    if root.value is None or ("value" in given and term.value is None):
+        root = replace(root, value=value)
+    for key in spare:
+        if key not in resolver.parameter_names:
+            raise InputError(unknown("option", key, [*OPTIONS, *resolver.parameter_names]))
+    configuration = Configuration(text.strip(), profile, resolved, root, resolver.sources)
+    configuration.prepare()
+    for part in root.walk():
+        if part.kind == "policy" and part.file is None:  # it checks its own parameters
+            configuration.load(part)(len(part.arms), Random(0), **part.parameters)
+    return configuration
+
+
+def parse_settings(settings: list[str]) -> dict[str, Any]:
+    """Options from words such as `cutoff=50`."""
+    options = {}
+    for setting in settings:
+        key, equals, value = setting.partition("=")
+        if not equals:
+            raise InputError(f"{setting!r}: set an option as KEY=VALUE")
+        options[key.strip()] = literal(value)
+    return options
+
+
+def catalogue() -> dict[str, dict[str, str]]:
+    """For each heading, the names under it, each with one line about it."""
+
+    def lines(entries: Mapping[str, Any]) -> dict[str, str]:
+        return {name: entry.about for name, entry in entries.items()}
+
+    return {
+        "heuristics": lines(REGISTRY["heuristic"]),
+        "value orders": lines(REGISTRY["value order"]),
+        "policies": lines(REGISTRY["policy"]),
+        "profiles": lines(PROFILES),
+        "options": {name: describe(name) for name in OPTIONS},
+    }

@@ -1,0 +1,123 @@
+"""The options of the native search, and the profiles that set them all at once."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
+from math import inf, isfinite
+from typing import Any
+
+from solvers.errors import InputError, unknown
+
+_MAX_INTEGER = 10**18
+
+
+def _option(default: Any, about: str, *choices: str, least: float = 0) -> Any:
+    return field(default=default, metadata={"about": about, "choices": choices, "least": least})
+
+
+@dataclass(frozen=True)
+class Options:
+    """The defaults are the `plain` profile."""
+
+    default: str = _option("dom", "what the configuration `default` stands for")
+    value: str = _option("min", "the value order, where the configuration names none")
+    branching: str = _option("2-way", "what follows a failed decision", "2-way", "d-way")
+    split: int = _option(65536, "halve a domain with more values than this", least=2)
+    ties: str = _option("random", "how learning orders break ties", "random", "first")
+    shuffle: bool = _option(False, "shuffle the variables by the seed, for ties that go first")
+    auxiliary: str = _option(
+        "none", "which auxiliary variables an order may choose", "none", "binary", "all"
+    )
+    last_conflict: int = _option(0, "variables of this many failed decisions go first")
+    restarts: str = _option(
+        "none", "the series of cutoffs", "none", "luby", "geometric", "inner-outer"
+    )
+    restart_on: str = _option("nodes", "what a cutoff counts", "nodes", "fails")
+    cutoff: int = _option(100, "the first cutoff", least=1)
+    growth: float = _option(1.1, "the factor of geometric and inner-outer cutoffs", least=1.001)
+    cycle: int = _option(0, "geometric cutoffs start again, 5 higher, after this many runs")
+    nogoods: bool = _option(False, "learn nogoods at restarts")
+    flush: int = _option(20, "the restart at which weights are first forgotten; 0 is never")
+    flush_every: int = _option(20, "the restarts between later flushes", least=1)
+    learning: str = _option("shared", "whether idle arms learn from failures", "shared", "isolated")
+    reward_cap: bool = _option(False, "cap the ESB reward's denominator at 709.78, as Choco does")
+    saving: bool = _option(False, "try each variable's value in the best solution first")
+    branch_objective: bool = _option(True, "an order may choose the objective's variable")
+    leap: int = _option(64, "after this many improvements in a row, double the step; 0 is never")
+    restart_on_solution: bool = _option(False, "return to the root after each improvement")
+    rewind: bool = _option(False, "the cutoffs start again after a run that improved")
+    compile: bool = _option(False, "compile users' files with mypyc")
+
+
+@dataclass(frozen=True)
+class Profile:
+    about: str
+    options: Options
+
+
+PROFILES = {
+    "tuned": Profile(
+        "whatever solves most: rotating orders, restarts, nogoods, last-conflict, solution saving",
+        Options(
+            default="rotate(pick/dom(variant=0),dom/wdeg,frba(forget=true),wdeg)"
+            "+rotate(min,max,rand)",
+            split=4096,
+            ties="first",
+            auxiliary="binary",
+            last_conflict=2,
+            restarts="geometric",
+            restart_on="fails",
+            cutoff=5,
+            growth=1.05,
+            cycle=90,
+            nogoods=True,
+            flush=30,
+            flush_every=30,
+            learning="isolated",
+            saving=True,
+            branch_objective=False,
+            leap=3,
+            rewind=True,
+        ),
+    ),
+    "luby": Profile(
+        "the p-complementarity paper: 2-way, Luby × 100 nodes, smallest value, nothing else",
+        Options(default="dom/wdeg", restarts="luby", reward_cap=True),
+    ),
+    "plain": Profile("2-way, smallest value, no restarts, nogoods or last-conflict", Options()),
+}
+OPTIONS = {option.name: option for option in fields(Options)}
+
+
+def resolve_options(profile: str, changes: Mapping[str, Any]) -> Options:
+    if profile not in PROFILES:
+        raise InputError(unknown("profile", profile, PROFILES))
+    checked = {name: _checked(name, value) for name, value in changes.items()}
+    return replace(PROFILES[profile].options, **checked)
+
+
+def describe(name: str) -> str:
+    facts = OPTIONS[name].metadata
+    return f"{facts['about']}: {', '.join(facts['choices'])}".removesuffix(": ")
+
+
+def require_number(name: str, value: Any, least: float, most: float = inf) -> None:
+    is_number = type(value) is int or (type(value) is float and isfinite(value))
+    if not is_number or not least <= value <= min(most, _MAX_INTEGER):
+        span = f"from {least} to {most if most < inf else '10^18'}"
+        raise InputError(f"{name} must be a number {span}, not {value!r}")
+
+
+def _checked(name: str, value: Any) -> Any:
+    kind, facts = type(OPTIONS[name].default), OPTIONS[name].metadata
+    if kind is float and type(value) is int:
+        require_number(f"the option {name}", value, facts["least"])
+        return float(value)
+    if type(value) is not kind:
+        wanted = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
+        hint = " or ".join(facts["choices"]) or wanted[kind]
+        raise InputError(f"the option {name} takes {hint}, not {value!r}")
+    if facts["choices"] and value not in facts["choices"]:
+        raise InputError(unknown(f"value of the option {name},", str(value), facts["choices"]))
+    if kind in (int, float):
+        require_number(f"the option {name}", value, facts["least"])
+    return value

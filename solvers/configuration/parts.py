@@ -1,0 +1,128 @@
+"""Gives meaning to the names in a configuration."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from solvers.configuration.options import Options
+from solvers.configuration.registry import REGISTRY, Kind
+from solvers.configuration.syntax import Term, parse
+from solvers.errors import InputError, unknown
+
+
+@dataclass(frozen=True)
+class Part:
+    """An order, or a policy over `arms`. `value` serves the variable orders that have none."""
+
+    kind: Kind
+    name: str  # in the registry, or of a class in `file`
+    text: str
+    parameters: Mapping[str, Any]
+    file: str | None = None
+    arms: tuple["Part", ...] = ()
+    value: "Part | None" = None
+
+    def walk(self) -> Iterator["Part"]:
+        yield self
+        for part in (*self.arms, *([self.value] if self.value else [])):
+            yield from part.walk()
+
+    def definition(self) -> dict[str, Any]:
+        found = {
+            "name": f"{self.file}:{self.name}" if self.file else self.name,
+            "parameters": json.loads(json.dumps(self.parameters, default=repr)),
+            "arms": [arm.definition() for arm in self.arms],
+            "value": self.value and self.value.definition(),
+        }
+        return {key: value for key, value in found.items() if value}
+
+    def load(self, sources: Mapping[str, str], compiled: bool) -> Any:
+        """Its class."""
+        if self.file is not None:
+            from solvers.configuration.users import user_class
+
+            return user_class(self.file, sources[self.file], self.name, compiled)
+        module, name = REGISTRY[self.kind][self.name].target.split(":")
+        return getattr(import_module(module), name)
+
+
+class Resolver:
+    """`spare` are the options that are not the search's: they set parameters of the same name."""
+
+    def __init__(self, options: Options, spare: Mapping[str, Any], base: Path) -> None:
+        self.options, self.spare, self.base = options, spare, base
+        self.sources: dict[str, str] = {}
+        self.parameter_names: set[str] = set()
+        self._in_default = False
+
+    def resolve(self, term: Term, role: Kind) -> Part:
+        if term.name == "default" and role == "heuristic":
+            part = self._default(term)
+        else:
+            part = self._user(term, role) if ":" in term.name else self._built_in(term, role)
+            if (part.kind == "policy") != bool(term.arms):
+                need = "takes no arms" if term.arms else f"needs arms, as in {term.name}(chs,cacd)"
+                raise InputError(f"the {part.kind} {term.name} {need}")
+            part = replace(part, arms=tuple(self.resolve(arm, role) for arm in term.arms))
+        if term.value is None:
+            return part
+        if role == "value order":
+            raise InputError(f"{term.text!r}: a value order cannot have a value order")
+        return replace(part, value=self.resolve(term.value, "value order"))
+
+    def _default(self, term: Term) -> Part:
+        if self._in_default or term.arms or term.parameters:
+            raise InputError("`default` takes no arguments, and cannot stand for itself")
+        self._in_default = True
+        part = self.resolve(parse(self.options.default), "heuristic")
+        self._in_default = False
+        return replace(part, text=term.text)
+
+    def _built_in(self, term: Term, role: Kind) -> Part:
+        kind: Kind = role if term.name in REGISTRY[role] else "policy"
+        if term.name not in REGISTRY[kind]:
+            if term.name.endswith(".py"):
+                raise InputError(f"name a class in the file, as in {term.name}:MyOrder")
+            kind = "policy" if term.arms else role
+            known = [*REGISTRY[kind], *(["default"] if kind == "heuristic" else [])]
+            raise InputError(unknown(kind, term.name, known))
+        entry = REGISTRY[kind][term.name]
+        parameters = self._parameters(term, entry.parameters)
+        for name, choices in entry.choices.items():
+            if repr(parameters[name]) not in map(repr, choices):
+                allowed = " or ".join(str(choice).lower() for choice in choices)
+                raise InputError(f"{term.name}: {name} is {allowed}, not {parameters[name]!r}")
+        return Part(kind, term.name, term.text, parameters)
+
+    def _user(self, term: Term, role: Kind) -> Part:
+        from solvers.configuration import users
+
+        file, name = (side.strip() for side in term.name.rsplit(":", 1))
+        if file not in self.sources:
+            self.sources[file] = users.read_source(self.base / Path(file).expanduser())
+        found = users.user_class(file, self.sources[file], name)
+        kind, defaults = users.inspect_class(file, found)
+        if kind not in (role, "policy"):
+            place = f"dom+{term.name}" if role == "heuristic" else f"{term.name}+min"
+            raise InputError(f"{term.name} is a {kind}: use it as in {place}")
+        parameters = self._parameters(term, defaults)
+        for key, value in parameters.items():
+            if value is users.REQUIRED:
+                raise InputError(f"{term.name} needs a parameter: {term.name}({key}=...)")
+        # The defaults are part of the file, and need not survive pickling.
+        given = {key: parameters[key] for key in defaults if key in {*term.parameters, *self.spare}}
+        return Part(kind, name, term.text, given, file)
+
+    def _parameters(self, term: Term, defaults: Mapping[str, Any]) -> dict[str, Any]:
+        self.parameter_names.update(defaults)
+        for key in term.parameters:
+            if key not in defaults:
+                cause = unknown("parameter", key, defaults) if defaults else "it has no parameters"
+                raise InputError(f"{term.name}: {cause}")
+        return {
+            key: term.parameters.get(key, self.spare.get(key, default))
+            for key, default in defaults.items()
+        }

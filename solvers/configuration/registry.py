@@ -1,0 +1,69 @@
+"""The built-in orders and policies. Listing them imports none of them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Kind = Literal["heuristic", "value order", "policy"]
+
+
+@dataclass(frozen=True)
+class Entry:
+    """`target` is `module:Class`. `choices` lists all that a parameter may be."""
+
+    target: str
+    about: str
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    choices: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
+
+
+_H = "solvers.heuristics."
+_P = "solvers.policies:"
+
+REGISTRY: dict[Kind, dict[str, Entry]] = {
+    "heuristic": {
+        "dom": Entry(_H + "structural:Dom", "smallest domain"),
+        "dom/deg": Entry(_H + "structural:DomDeg", "domain size over degree"),
+        "dom/ddeg": Entry(_H + "structural:DomDdeg", "domain size over live constraints"),
+        "dom/wdeg": Entry(_H + "wdeg:DomWdeg", "domain size over failures of live constraints"),
+        "cacd": Entry(_H + "wdeg:Cacd", "dom/wdeg, weighted by current arity and domain"),
+        "wdeg": Entry(_H + "wdeg:Wdeg", "the weights of cacd alone, as in ACE and cosoco"),
+        "chs": Entry(_H + "wdeg:Chs", "conflict history: constraints that failed recently"),
+        "activity": Entry(
+            _H + "activity:Activity",
+            "variables that decisions often shrink",
+            {"sampling": True},
+            {"sampling": (True, False)},
+        ),
+        "pick/dom": Entry(
+            _H + "pick:PickDom",
+            "variables that took part in failed propagations",
+            {"variant": "choco5"},
+            {"variant": ("choco5", 0, 1, 2, 3)},
+        ),
+        "frba": Entry(
+            _H + "frba:Frba",
+            "failure rate and recency of decisions",
+            {"forget": False},
+            {"forget": (True, False)},
+        ),
+        "rand": Entry(_H + "structural:Rand", "any free variable"),
+    },
+    "value order": {
+        "min": Entry(_H + "values:Smallest", "smallest value"),
+        "max": Entry(_H + "values:Largest", "largest value"),
+        "rand": Entry(_H + "values:RandomValue", "any value"),
+        "activity": Entry(_H + "activity:LeastActive", "the value that shrank fewest domains"),
+    },
+    "policy": {
+        "uniform": Entry(_P + "Uniform", "a random arm at each restart"),
+        "ucb1": Entry(_P + "Ucb1", "upper confidence bound"),
+        "moss": Entry(_P + "Moss", "upper confidence bound, minimax optimal"),
+        "static": Entry(_P + "Static", "arms drawn with fixed weights", {"weights": None}),
+        "egreedy": Entry(_P + "EpsilonGreedy", "the best arm, or at times any", {"epsilon": 0.1}),
+        "exp3": Entry(_P + "Exp3", "exponential weights"),
+        "thompson": Entry(_P + "Thompson", "Thompson sampling from Beta distributions"),
+        "tournament": Entry(_P + "Tournament", "adaptive single tournament", {"repeats": 1}),
+        "rotate": Entry(_P + "Rotate", "each arm in turn", {"every": 1}),
+    },
+}

@@ -1,0 +1,159 @@
+"""Users' classes, loaded from the text of their file, as they are or compiled."""
+
+import ast
+import hashlib
+import importlib.util
+import inspect
+import os
+import subprocess
+import sys
+import traceback
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import cache
+from importlib.machinery import EXTENSION_SUFFIXES
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from types import ModuleType
+from typing import Any
+
+from solvers.build import PACKAGE, fingerprint
+from solvers.configuration.registry import Kind
+from solvers.errors import InputError, unknown
+
+REQUIRED = inspect.Parameter.empty
+
+
+def read_source(path: Path) -> str:
+    try:
+        return importlib.util.decode_source(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+    except (SyntaxError, UnicodeError) as error:
+        raise InputError(f"{path}: not Python text in UTF-8: {error}") from error
+
+
+def user_class(file: str, source: str, name: str, compiled: bool = False) -> type:
+    module = _module(file, source, compiled)
+    found = getattr(module, name, None)
+    if not isinstance(found, type):
+        own = [key for key, value in vars(module).items() if isinstance(value, type)]
+        raise InputError(f"{file}: {unknown('class', name, own) if own else 'it has no class'}")
+    return found
+
+
+def inspect_class(file: str, found: type) -> tuple[Kind, dict[str, Any]]:
+    """What it is, and its parameters with their defaults."""
+    from solvers.heuristics.base import ValueOrder, VariableOrder
+    from solvers.policies import Policy
+
+    bases: list[tuple[type, Kind, int]] = [
+        (VariableOrder, "heuristic", 2),
+        (ValueOrder, "value order", 2),
+        (Policy, "policy", 3),
+    ]
+    for base, kind, given in bases:
+        if issubclass(found, base):
+            constructor = inspect.getattr_static(found, "__init__")
+            if not inspect.isfunction(constructor):
+                return kind, {}
+            own = list(inspect.signature(constructor).parameters.values())[given:]
+            variadic = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
+            return kind, {one.name: one.default for one in own if one.kind not in variadic}
+    raise InputError(
+        f"{file}: {found.__name__} must derive from VariableOrder, ValueOrder or Policy"
+    )
+
+
+@contextmanager
+def blaming(sources: Mapping[str, str]) -> Iterator[None]:
+    """Turns an error in a user's class, or in what it returned, into a message with the place."""
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:
+        files = {name: file for file, text in sources.items() for name in _aliases(file, text)}
+        places = [
+            f"{files[frame.filename]}, line {frame.lineno}"
+            for frame in traceback.extract_tb(error.__traceback__)
+            if frame.filename in files
+        ]
+        misuse = TypeError | ValueError | AttributeError | NotImplementedError | SyntaxError
+        if not places and not (sources and isinstance(error, misuse)):
+            raise
+        place = places[-1] if places else ", ".join(sources)
+        raise InputError(f"{place}: {type(error).__name__}: {error}") from error
+
+
+def _name(source: str) -> str:
+    return f"arena_user_{hashlib.sha256(source.encode()).hexdigest()[:16]}"
+
+
+def _aliases(file: str, source: str) -> tuple[str, str]:
+    return file, f"{_name(source)}.py"
+
+
+@cache
+def _module(file: str, source: str, compiled: bool) -> ModuleType:
+    name = _name(source)
+    with blaming({file: source}):
+        if compiled:
+            spec = importlib.util.spec_from_file_location(name, _extension(file, source))
+            assert spec is not None and spec.loader is not None
+            module = sys.modules[name] = importlib.util.module_from_spec(spec)
+            spec.loader.exec_module(module)
+        else:
+            module = sys.modules[name] = ModuleType(name)
+            exec(compile(source, file, "exec"), vars(module))
+    return module
+
+
+def _extension(file: str, source: str) -> Path:
+    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    folder = home / "csp-arena" / "classes" / fingerprint()
+    name = _name(source)
+    target = folder / f"{name}{EXTENSION_SUFFIXES[0]}"
+    if target.exists():
+        return target
+    if importlib.util.find_spec("mypyc") is None:
+        raise InputError("compile=true needs mypyc: pip install 'mypy==2.5.*' setuptools")
+    folder.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=folder) as scratch:
+        Path(scratch, f"{name}.py").write_text(_with_plain_classes(source), encoding="utf-8")
+        run = subprocess.run(
+            [sys.executable, "-m", "mypyc", "--follow-imports=silent", f"{name}.py"],
+            cwd=scratch,
+            env={**os.environ, "MYPYPATH": _type_path(Path(scratch))},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            errors="replace",
+            check=False,
+        )
+        if run.returncode != 0:
+            said = (run.stdout + run.stderr).replace(f"{name}.py", file).strip().splitlines()
+            raise InputError("\n".join([f"{file}: mypyc cannot compile it:", *said[-15:]]))
+        Path(scratch, target.name).replace(target)
+    return target
+
+
+def _type_path(scratch: Path) -> str:
+    """mypy refuses site-packages on its path, so it gets a folder that holds only our package."""
+    folder = scratch / "types"
+    folder.mkdir()
+    (folder / PACKAGE.name).symlink_to(PACKAGE.absolute())
+    return str(folder)
+
+
+def _with_plain_classes(source: str) -> str:
+    """A native class cannot derive from one that was compiled apart, so those that have a base
+    stay Python classes with compiled methods."""
+    lines = source.split("\n")
+    body = ast.parse(source).body
+    derived = [node for node in body if isinstance(node, ast.ClassDef) and node.bases]
+    for node in reversed(derived):
+        lines.insert(node.lineno - 1, "@mypy_extensions.mypyc_attr(native_class=False)")
+    if derived:
+        first = (derived[0].decorator_list or derived)[0].lineno
+        lines.insert(first - 1, "import mypy_extensions")
+    return "\n".join(lines)

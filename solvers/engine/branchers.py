@@ -1,0 +1,104 @@
+"""The shape of the tree: what follows a decision that failed."""
+
+from typing import Final, final
+
+from mypy_extensions import i64
+
+from solvers.engine.propagator import BOUNDS, DOMAIN, FIXED
+from solvers.engine.stack import Stack
+from solvers.engine.state import State
+from solvers.engine.variable import Variable
+
+
+def exclude(x: Variable, low: i64, high: i64) -> bool:
+    return x.remove(low) if low == high else x.remove_range(low, high)
+
+
+class Brancher:
+    """Holds the current branch. Step i says that variable `variables[i]` lies in
+    `lows[i]..highs[i]`, or, unless `positive[i]`, that it does not. It never propagates."""
+
+    def __init__(self, state: State) -> None:
+        self.state: Final = state
+        self.trail: Final = state.trail
+        self.variables: Final = Stack()
+        self.lows: Final = Stack()
+        self.highs: Final = Stack()
+        self.positive: Final = Stack()
+        self.resumed: Variable | None = None  # after `retreat`: the next decision must be on it
+
+    def decide(self, x: Variable, low: i64, high: i64) -> None:
+        """Keeps x to `low..high`, where it has a value."""
+        self.trail.push()
+        self.state.depth += 1
+        self.variables.push(x.id)
+        self.lows.push(low)
+        self.highs.push(high)
+        self.positive.push(1)
+        if low == high:
+            x.assign(low)
+        else:
+            x.set_min(low)
+            x.set_max(high)
+
+    def retreat(self) -> bool:
+        """Leaves a dead end for the next branch. False if the tree has none."""
+        raise NotImplementedError
+
+    def unwind(self) -> None:
+        while self.trail.level > 0:
+            self.trail.pop()
+        self.state.depth = 0
+        self.resumed = None
+        self._shorten(0)
+
+    def refute_latest(self) -> Variable | None:
+        """Undoes the latest decision and excludes its values. None if that leaves no others."""
+        step = self.positive.size - 1
+        while self.positive.items[step] == 0:
+            step -= 1
+        self._shorten(step + 1)
+        self.positive.items[step] = 0
+        self.trail.pop()
+        self.state.depth -= 1
+        number = self.variables.items[step]
+        x = self.state.variables[number]
+        return x if exclude(x, self.lows.items[step], self.highs.items[step]) else None
+
+    def _shorten(self, steps: i64) -> None:
+        self.variables.size = self.lows.size = self.highs.size = self.positive.size = steps
+
+
+@final
+class TwoWay(Brancher):
+    """x = v, then x ≠ v, which is propagated and followed by a fresh choice of variable."""
+
+    def retreat(self) -> bool:
+        if self.state.depth == 0:
+            return False
+        self.refute_latest()
+        return True
+
+
+@final
+class DWay(Brancher):
+    """One branch for each value of x. The values already tried wait unpropagated on a level of
+    their own, under that of the decision."""
+
+    def decide(self, x: Variable, low: i64, high: i64) -> None:
+        if self.resumed is None:
+            self.trail.push()
+        super().decide(x, low, high)
+        if self.resumed is not None:
+            # No propagator has heard of the values already tried.
+            self.state.queue.changed(x, DOMAIN | BOUNDS | (FIXED if x.size == 1 else 0), 0)
+            self.resumed = None
+
+    def retreat(self) -> bool:
+        while self.state.depth > 0:
+            self.resumed = self.refute_latest()
+            if self.resumed is not None:
+                self.state.queue.discard()
+                return True
+            self.trail.pop()
+        return False

@@ -1,0 +1,88 @@
+"""The search as heuristics see it."""
+
+from typing import Final, final
+
+from librt.random import Random
+from librt.vecs import vec
+from mypy_extensions import i64
+
+from solvers.engine.incidence import Incidence
+from solvers.engine.marks import Marks
+from solvers.engine.network import Network
+from solvers.engine.queue import Journal
+from solvers.engine.variable import Variable
+
+
+@final
+class State:
+    """`candidates` are the variables that an order may choose, first among equals first.
+    `places[x.id]` is a variable's position there, or -1.
+
+    `failures` and `nodes` count from the start of the search, and `depth` the positive decisions
+    in force. Draw from `random`, so that a seed repeats the run.
+    """
+
+    def __init__(
+        self, network: Network, candidates: list[Variable], seed: i64, random_ties: bool
+    ) -> None:
+        self.network: Final = network
+        self.trail: Final = network.trail
+        self.queue: Final = network.queue
+        self.variables: Final = vec[Variable](network.variables)
+        self.candidates: Final = vec[Variable](candidates)
+        self.places: Final = vec[i64]([-1] * len(network.variables))
+        self.random: Final = Random(seed)
+        self.random_ties: Final = random_ties
+        self.journal: Final = Journal()
+        self.nodes: i64 = 0
+        self.failures: i64 = 0
+        self.depth: i64 = 0
+        self.sampling = False
+        self.branch_began: i64 = 0  # on the queue's clock
+        self._incidence: Incidence | None = None
+        self._feeds: Final[list[Marks]] = []
+        self._reader: Marks | None = None
+        self._unshared: Final = Marks(len(network.variables))
+        for place in range(len(self.candidates)):
+            number = self.candidates[place].id
+            self.places[number] = place
+
+    def was_free(self, x: Variable) -> bool:
+        """Whether x had several values before the current decision or refutation."""
+        return x.size > 1 or x.changed_at > self.branch_began
+
+    def incidence(self) -> Incidence:
+        """Ask for it first at the root."""
+        if self._incidence is None:
+            self._incidence = Incidence(self.network)
+        return self._incidence
+
+    def subscribe(self) -> Marks:
+        """A set of variable ids for `collect` to fill. It starts with all the candidates."""
+        feed = Marks(len(self.variables))
+        for x in self.candidates:
+            feed.add(x.id)
+        self._feeds.append(feed)
+        return feed
+
+    def collect(self, feed: Marks) -> None:
+        """Adds the variables that shrank or were restored since this feed last collected."""
+        if feed is not self._reader:
+            self._share()
+            self._reader = feed
+        touched, shared = self.trail.touched, len(self._feeds) > 1
+        for at in range(touched.size):
+            number = touched.items[at]
+            self.variables[number].touched = False
+            feed.add(number)
+            if shared:
+                self._unshared.add(number)
+        touched.size = 0
+
+    def _share(self) -> None:
+        # Idle orders catch up only when the reader changes, so they cost nothing at a node.
+        for feed in self._feeds:
+            if feed is not self._reader:
+                for at in range(self._unshared.size):
+                    feed.add(self._unshared.items[at])
+        self._unshared.clear()

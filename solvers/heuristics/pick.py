@@ -1,0 +1,84 @@
+"""pick/dom: credits the variables that took part in a propagation that failed."""
+
+from typing import Final, final
+
+from librt.vecs import vec
+from mypy_extensions import i64
+
+from solvers.engine.marks import Marks
+from solvers.engine.propagator import Propagator
+from solvers.engine.stack import Stack
+from solvers.engine.state import State
+from solvers.engine.variable import Variable
+from solvers.heuristics.base import VariableOrder
+
+FAILING_STEP: Final[i64] = 100
+
+
+@final
+class PickDom(VariableOrder):
+    """`choco5` credits every other domain change, early ones most. Variants 0 to 3 credit each
+    variable whose change removed values: by 1, by their number, by their share in per cent, and
+    by that share scaled down with depth."""
+
+    def __init__(self, state: State, variant: str | int) -> None:
+        super().__init__(state, True)
+        self.reads_journal = True
+        self.variant: Final[i64] = -1 if isinstance(variant, str) else variant
+        self.picks: Final = vec[float]([0.0] * len(state.variables))
+        self._credited: Final = Marks(len(state.variables))
+        self._sources: Final = Stack()
+        self._removals: Final = Stack()
+
+    def score(self, x: Variable) -> float:
+        number = x.id
+        return self.picks[number] / float(x.size)
+
+    def failed(self, culprit: Propagator | None) -> None:
+        if self.variant >= 0:
+            self._credit_steps()
+            return
+        changes = self.state.journal.variables
+        for at in range(0, changes.size, 2):
+            self._credit(changes.items[at], float(changes.size - at) / float(changes.size))
+
+    def flush(self) -> None:
+        while self._credited.size > 0:
+            number = self._credited.pop()
+            self.picks[number] = 0.0
+            self.stale.add(number)
+
+    def _credit_steps(self) -> None:
+        journal, removals = self.state.journal, self._removals
+        self._sources.size = removals.size = 0
+        for at in range(journal.sources.size):
+            if journal.sources.items[at] >= 0:
+                step = self._step(journal.sources.items[at])
+                removals.items[step] += journal.removed.items[at]
+        if self.state.queue.trigger >= 0:
+            step = self._step(self.state.queue.trigger)
+            removals.items[step] = FAILING_STEP
+        total = 0.0
+        for step in range(removals.size):
+            total += float(removals.items[step])
+        count = max(self.state.network.declared, 1)
+        height = float(max(count - self.state.depth, 0)) / float(count)
+        for step in range(removals.size):
+            amount = 1.0 if self.variant == 0 else float(removals.items[step])
+            if self.variant >= 2:
+                amount = 100.0 * amount / total * (height if self.variant == 3 else 1.0)
+            self._credit(self._sources.items[step], amount)
+
+    def _step(self, source: i64) -> i64:
+        """Changes in a row that one variable set off are one step."""
+        last = self._sources.size - 1
+        if last >= 0 and self._sources.items[last] == source:
+            return last
+        self._sources.push(source)
+        self._removals.push(0)
+        return last + 1
+
+    def _credit(self, number: i64, amount: float) -> None:
+        self.picks[number] += amount
+        self._credited.add(number)
+        self.stale.add(number)

@@ -1,0 +1,26 @@
+"""Value orders that learn nothing."""
+
+from typing import final
+
+from mypy_extensions import i64
+
+from solvers.engine.variable import Variable
+from solvers.heuristics.base import ValueOrder
+
+
+@final
+class Smallest(ValueOrder):
+    def choose(self, x: Variable) -> i64:
+        return x.lo
+
+
+@final
+class Largest(ValueOrder):
+    def choose(self, x: Variable) -> i64:
+        return x.hi
+
+
+@final
+class RandomValue(ValueOrder):
+    def choose(self, x: Variable) -> i64:
+        return x.nth(self.state.random.randrange(x.size))

@@ -1,0 +1,139 @@
+"""Variable orders that weigh the constraints that fail."""
+
+from typing import Final, final
+
+from librt.vecs import vec
+from mypy_extensions import i64
+
+from solvers.engine.marks import Marks
+from solvers.engine.propagator import Propagator
+from solvers.engine.state import State
+from solvers.engine.variable import Variable
+from solvers.heuristics.base import VariableOrder
+from solvers.heuristics.weights import GRAIN, Weights, rounded
+
+CHS_FLOOR: Final = 1e-4
+
+
+class DomWdeg(VariableOrder):
+    """(1 + weighted degree) / domain size. A failure adds 1 for each variable of the culprit that
+    was free when the branch began."""
+
+    def __init__(self, state: State) -> None:
+        super().__init__(state, True)
+        self.table: Final = Weights(state, self.stale, 0.0)
+        self.weighed: Final = Marks(len(state.queue.propagators))
+
+    def prepare(self) -> None:
+        self.table.update()
+
+    def score(self, x: Variable) -> float:
+        number = x.id
+        return (1.0 + self.table.sums[number]) / float(x.size)
+
+    def sharers(self, constraint: i64) -> i64:
+        """How many variables share a failure. With none, nothing is learnt."""
+        return 1
+
+    def increment(self, x: Variable, sharers: i64) -> float:
+        return 1.0
+
+    def member(self, slot: i64) -> Variable:
+        owner = self.table.owners[slot]
+        return self.state.variables[owner]
+
+    def failed(self, culprit: Propagator | None) -> None:
+        if culprit is None:
+            return
+        table, constraint = self.table, culprit.id
+        sharers = self.sharers(constraint)
+        if sharers == 0:
+            return
+        self.weighed.add(constraint)
+        for slot in range(table.starts[constraint], table.starts[constraint + 1]):
+            x = self.member(slot)
+            if self.state.was_free(x):
+                table.put(constraint, slot, table.weights[slot] + self.increment(x, sharers))
+
+    def flush(self) -> None:
+        while self.weighed.size > 0:
+            self.table.put_all(self.weighed.pop(), 0.0)
+
+
+class Cacd(DomWdeg):
+    """The increment is 1 / (current arity × current domain size). An emptied domain counts as 0.5,
+    and its variable as not fixed."""
+
+    def sharers(self, constraint: i64) -> i64:
+        count: i64 = 0
+        for slot in range(self.table.starts[constraint], self.table.starts[constraint + 1]):
+            if self.shares(self.member(slot)):
+                count += 1
+        return count
+
+    def shares(self, x: Variable) -> bool:
+        return x.size > 1 or x.id == self.state.queue.wiped
+
+    def increment(self, x: Variable, sharers: i64) -> float:
+        size = 0.5 if x.id == self.state.queue.wiped else float(x.size)
+        return max(rounded(1.0 / (float(sharers) * size)), 1.0 / GRAIN)
+
+
+@final
+class Wdeg(Cacd):
+    """As in ACE and cosoco: no division by the domain size, and the arity counts the variables
+    that were free when the branch began."""
+
+    def shares(self, x: Variable) -> bool:
+        return self.state.was_free(x)
+
+    def score(self, x: Variable) -> float:
+        number = x.id
+        return self.table.sums[number]
+
+
+@final
+class Chs(VariableOrder):
+    """Conflict history: a constraint's weight is a moving average of how often it fails."""
+
+    def __init__(self, state: State) -> None:
+        super().__init__(state, True)
+        constraints: i64 = len(state.queue.propagators)
+        self.table: Final = Weights(state, self.stale, rounded(CHS_FLOOR))
+        self.q: Final = vec[float]([0.0] * constraints)
+        self.last: Final = vec[i64]([0] * constraints)
+        self.alpha = 0.4
+        self._weighed = Marks(constraints)
+        self._spare = Marks(constraints)
+
+    def prepare(self) -> None:
+        self.table.update()
+
+    def score(self, x: Variable) -> float:
+        number = x.id
+        return self.table.sums[number] / float(x.size)
+
+    def failed(self, culprit: Propagator | None) -> None:
+        if culprit is None:
+            return
+        constraint, now = culprit.id, self.state.failures
+        reward = 1.0 / float(now - self.last[constraint] + 1)
+        self._weigh(constraint, (1.0 - self.alpha) * self.q[constraint] + self.alpha * reward)
+        self.alpha = max(0.06, self.alpha - 1e-6)
+        self.last[constraint] = now
+
+    def restarted(self) -> None:
+        self.alpha = 0.4
+        self._weighed, self._spare = self._spare, self._weighed
+        while self._spare.size > 0:
+            constraint = self._spare.pop()
+            age = float(self.state.failures - self.last[constraint])
+            self._weigh(constraint, self.q[constraint] * 0.995**age)
+
+    def _weigh(self, constraint: i64, q: float) -> None:
+        # What has decayed out of sight leaves the list, so a restart costs only recent failures.
+        visible = rounded(q)
+        self.q[constraint] = q if visible > 0.0 else 0.0
+        self.table.put_all(constraint, visible + rounded(CHS_FLOOR))
+        if visible > 0.0:
+            self._weighed.add(constraint)

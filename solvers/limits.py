@@ -1,0 +1,51 @@
+"""Notices that time is up, or that a signal asks for the answer so far."""
+
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from math import inf
+from time import monotonic, process_time
+
+from solvers.engine.meter import StoppedError
+from solvers.outcome import Budget
+
+STOP_SIGNALS = (signal.SIGTERM, signal.SIGXCPU, signal.SIGINT)
+
+
+@contextmanager
+def handling(numbers: tuple[int, ...], handler: Callable[[int], None]) -> Iterator[bool]:
+    """Only the main thread can handle signals. In another, this does nothing and yields False."""
+    if threading.current_thread() is not threading.main_thread():
+        numbers = ()
+    before = {one: signal.signal(one, lambda number, _: handler(number)) for one in numbers}
+    try:
+        yield bool(numbers)
+    finally:
+        for number, previous in before.items():
+            signal.signal(number, signal.SIG_DFL if previous is None else previous)
+
+
+class Watch:
+    """The clocks start when it is made."""
+
+    def __init__(self, budget: Budget) -> None:
+        self.began = process_time()
+        self._cpu_end = inf if budget.cpu_s is None else self.began + budget.cpu_s
+        self._wall_end = inf if budget.wall_s is None else monotonic() + budget.wall_s
+        self._next_look = -inf
+        self._signalled = False
+
+    def note_signal(self, number: int) -> None:
+        self._signalled = True
+
+    def __call__(self) -> None:
+        if self._signalled:
+            raise StoppedError("signal")
+        now = monotonic()
+        if now >= self._next_look:
+            # Reading the CPU clock is a system call, and it runs no faster than the wall clock.
+            left = min(self._cpu_end - process_time(), self._wall_end - now)
+            if left <= 0:
+                raise StoppedError("time")
+            self._next_look = now + min(left, 0.05)

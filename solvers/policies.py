@@ -1,0 +1,150 @@
+"""Policies choose an arm for each run. They act once a restart, so they are not compiled."""
+
+from collections.abc import Callable
+from math import exp, log, sqrt
+from random import Random
+
+from solvers.configuration.options import require_number
+from solvers.errors import InputError
+from solvers.restarts import luby
+
+
+class Policy:
+    """Arms are numbered from 0. After `runs` runs, arm i has had `plays[i]` of them, and rewards
+    that sum to `totals[i]`. While `holds_cutoff` is true, the next run has the same cutoff."""
+
+    def __init__(self, arms: int, random: Random) -> None:
+        self.arms = arms
+        self.random = random
+        self.runs = 0
+        self.plays = [0] * arms
+        self.totals = [0.0] * arms
+        self.holds_cutoff = False
+
+    def choose(self) -> int:
+        raise NotImplementedError("a policy needs a method `choose`")
+
+    def reward(self, arm: int, reward: float) -> None:
+        """The run of this arm is over. Rewards lie in 0..1, and higher is better."""
+        self.runs += 1
+        self.plays[arm] += 1
+        self.totals[arm] += reward
+
+    def best(self, score: Callable[[int], float]) -> int:
+        """The first arm not yet played, or else the first with the highest score."""
+        return self.plays.index(0) if 0 in self.plays else max(range(self.arms), key=score)
+
+
+class Uniform(Policy):
+    def choose(self) -> int:
+        return self.random.randrange(self.arms)
+
+
+class Rotate(Policy):
+    def __init__(self, arms: int, random: Random, every: int = 1) -> None:
+        super().__init__(arms, random)
+        require_number("rotate: every", every, 1)
+        self.every = every
+
+    def choose(self) -> int:
+        return int(self.runs // self.every) % self.arms
+
+
+class Static(Policy):
+    def __init__(self, arms: int, random: Random, weights: list[float] | None = None) -> None:
+        super().__init__(arms, random)
+        if weights is None and arms == 2:
+            weights = [0.7, 0.3]
+        if not isinstance(weights, list) or len(weights) != arms or not any(weights):
+            raise InputError("static needs a weight for each arm, as in weights=[0.5,0.3,0.2]")
+        for weight in weights:
+            require_number("static: a weight", weight, 0)
+        self.weights = weights
+
+    def choose(self) -> int:
+        return self.random.choices(range(self.arms), self.weights)[0]
+
+
+class Ucb1(Policy):
+    """As in Choco, which adds 1 to each count."""
+
+    def choose(self) -> int:
+        return self.best(lambda arm: self.totals[arm] / (self.plays[arm] + 1) + self.bonus(arm))
+
+    def bonus(self, arm: int) -> float:
+        return sqrt(2 * log(self.runs + 1) / (self.plays[arm] + 1))
+
+
+class Moss(Ucb1):
+    def bonus(self, arm: int) -> float:
+        plays = self.plays[arm]
+        return sqrt(4 / plays * log(max(1.0, self.runs / (self.arms * plays))))
+
+
+class EpsilonGreedy(Policy):
+    def __init__(self, arms: int, random: Random, epsilon: float = 0.1) -> None:
+        super().__init__(arms, random)
+        require_number("egreedy: epsilon", epsilon, 0, 1)
+        self.epsilon = epsilon
+
+    def choose(self) -> int:
+        if 0 not in self.plays and self.random.random() < self.epsilon:
+            return self.random.randrange(self.arms)
+        return self.best(lambda arm: self.totals[arm] / self.plays[arm])
+
+
+class Exp3(Policy):
+    def __init__(self, arms: int, random: Random) -> None:
+        super().__init__(arms, random)
+        self.gains = [0.0] * arms
+
+    def probabilities(self) -> list[float]:
+        top = max(self.gains)
+        weights = [exp((gain - top) / sqrt(self.runs + 1)) for gain in self.gains]
+        total = sum(weights)
+        return [weight / total for weight in weights]
+
+    def choose(self) -> int:
+        return self.random.choices(range(self.arms), self.probabilities())[0]
+
+    def reward(self, arm: int, reward: float) -> None:
+        self.gains[arm] += reward / self.probabilities()[arm]
+        super().reward(arm, reward)
+
+
+class Thompson(Policy):
+    def choose(self) -> int:
+        draws = [
+            self.random.betavariate(1 + total, 1 + plays - total)
+            for total, plays in zip(self.totals, self.plays, strict=True)
+        ]
+        return draws.index(max(draws))
+
+
+class Tournament(Policy):
+    """Luby's sequence is a binary tree. Leaves take the arms in turn, and an inner node plays the
+    better of its children's arms, `repeats` times at one cutoff."""
+
+    def __init__(self, arms: int, random: Random, repeats: int = 1) -> None:
+        super().__init__(arms, random)
+        require_number("tournament: repeats", repeats, 1)
+        self.repeats = repeats
+        self.rounds: list[int] = []
+        self.latest = [0.0] * arms
+        self.leaves = 0
+
+    def choose(self) -> int:
+        if not self.holds_cutoff:
+            height = luby(len(self.rounds) + 1)
+            if height == 1:
+                self.rounds.append(self.leaves % self.arms)
+                self.leaves += 1
+            else:
+                rivals = self.rounds[-height], self.rounds[-1]
+                self.rounds.append(max(rivals, key=self.latest.__getitem__))
+        return self.rounds[-1]
+
+    def reward(self, arm: int, reward: float) -> None:
+        super().reward(arm, reward)
+        self.latest[arm] = reward
+        self.holds_cutoff = self.runs < len(self.rounds) * self.repeats
