@@ -31,7 +31,7 @@ def p_in_samples(grid: Grid, units: Units, samples: NDArray[np.float32]) -> Floa
             larger = np.maximum(mine, theirs).clip(min=1)
             p[:, start : start + both.shape[1]] += (np.minimum(mine, theirs) - both) / larger
             start += both.shape[1]
-    return p / seeds
+    return np.asarray(p / seeds)
 
 
 def p_of_pairs(grid: Grid) -> Floats:
@@ -72,7 +72,7 @@ def noise_floor(grid: Grid) -> pd.Series:
     floor = pd.Series(np.nan, index=grid.entrants)
     for at in np.flatnonzero(grid.replicated):
         cost = grid.cost[at, grid.own[at], None]
-        floor.iloc[at] = p_of_pairs(replace(grid, cost=cost)).mean()
+        floor.iloc[int(at)] = p_of_pairs(replace(grid, cost=cost)).mean()
     return floor
 
 

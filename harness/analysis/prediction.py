@@ -87,4 +87,4 @@ def _relabellings(members: int) -> NDArray[np.intp]:
     position = np.zeros((members, members), np.intp)
     position[a, b] = position[b, a] = np.arange(len(a))
     orders = np.array(list(permutations(range(members))))
-    return position[orders[:, a], orders[:, b]]
+    return np.asarray(position[orders[:, a], orders[:, b]])

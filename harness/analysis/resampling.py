@@ -66,10 +66,11 @@ def sign_flips(units: int) -> Iterator[Floats]:
     if 2**units <= FLIPS:
         yield (np.arange(2**units)[:, None] >> np.arange(units) & 1) * 2.0 - 1
         return
-    random, block = generator(), 256
+    random, block = generator(), 64
     yield np.ones((1, units))  # what was observed, without which a p-value could be 0
     for _ in range(FLIPS // block):
-        yield np.where(random.integers(2, size=(block, units), dtype=bool), 1.0, -1.0)
+        bits = np.unpackbits(random.integers(256, size=(block, units // 8 + 1), dtype=np.uint8), 1)
+        yield (bits[:, :units].view(np.int8) * 2 - 1).astype(float)
 
 
 def interval(resampled: Floats) -> Floats:

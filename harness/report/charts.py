@@ -141,7 +141,7 @@ def _lines(
     points: pd.DataFrame, low: float, y_title: str, curve: Any, title: str, scope: Scope
 ) -> Chart:
     """Curves over a logarithmic cost, each named at its end, which needs no legend."""
-    ends = points.groupby("name", sort=False).tail(1).sort_values("y", kind="stable")
+    ends = points.groupby("name", sort=False).tail(1).iloc[::-1].sort_values("y", kind="stable")
     height = max(_HEIGHT, (len(ends) + 4) * _LINE)
     top = 1.05 * points["y"].max() or 1
     ends = ends.assign(label=_apart(ends["y"].to_numpy(), top * _LINE / height, top))
@@ -202,7 +202,8 @@ def _matrix(cells: pd.DataFrame, label: str, digits: str, title: str, scope: Sco
 def _floor(costs: pd.Series, scope: Scope) -> float:
     """Where a logarithmic axis starts: it has no room for a cost of 0."""
     least = min(costs[costs > 0].min(), scope.limit / 10) if (costs > 0).any() else scope.limit / 10
-    return float(10 ** np.floor(np.log10(least)))
+    power = 10 ** np.floor(np.log10(least))
+    return float(power * (5 if least >= 5 * power else 2 if least >= 2 * power else 1))
 
 
 def _log_axis(low: float, high: float) -> alt.Axis:

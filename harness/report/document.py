@@ -63,7 +63,8 @@ class Table:
         for value, spread, best in zip(values, spreads, self._best(column, values), strict=True):
             text = number(value, column.kind)
             if not math.isnan(spread):
-                text += f" ± {number(spread, column.kind)}"
+                digits = 1 if column.kind == "count" else len(text.partition(".")[2])
+                text += f" ± {spread:,.{digits}f}"
             cells.append(Cell(text, None if math.isnan(value) else value, best))
         return cells
 
@@ -130,6 +131,8 @@ def number(value: float, kind: Kind = "count") -> str:
 
 
 def span(low: float, high: float, kind: Kind) -> str:
+    if kind == "count":
+        low, high = round(low, 0), round(high, 0)
     return "-" if math.isnan(low) else f"[{number(low, kind)}, {number(high, kind)}]"
 
 

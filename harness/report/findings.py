@@ -35,7 +35,8 @@ def conclusions(scored: Scored) -> Iterator[str]:
     yield from alarms(scored)
     if ranking := tables.cop_ranking(scored):
         for first in ranking.frame.dropna(subset="rank").head(1).to_dict("records"):
-            yield f"{first['entrant']} leads in optimisation, with {counted(first['points'], 'point')}."
+            points = counted(first["points"], "point")
+            yield f"{first['entrant']} leads in optimisation, with {points}."
     best, oracle = scored.scores.iloc[0], scored.scores.iloc[-1]
     if not oracle["solved"]:
         yield "No entrant solved any instance."
@@ -46,7 +47,8 @@ def conclusions(scored: Scored) -> Iterator[str]:
     if len(grid.entrants) == 1:
         yield f"{best['entrant']} solves {share}."
         return
-    yield f"{best['entrant']} ranks first, solving {share}; the virtual best solves {number(oracle['solved'])}."
+    reach = number(oracle["solved"])
+    yield f"{best['entrant']} ranks first, solving {share}; the virtual best solves {reach}."
     yield _lead(scored)
     top = scored.pairs.iloc[0]
     if top["p"]:
@@ -90,7 +92,7 @@ def notes(scored: Scored) -> Iterator[str]:
     if _INTERPRETED in used:
         yield f"{_INTERPRETED} Ran interpreted Python: its times understate what it could do."
     if _KEPT in used:
-        yield f"{_KEPT} Includes runs kept from before the entrant, the engine or an instance changed."
+        yield f"{_KEPT} Includes stale runs, kept after the entrant, engine or instance changed."
     if stale := int(runs["stale"].sum()):
         yield f"Includes {counted(stale, 'stale run')}; brackets in a name say what was different."
     yield from _gaps(scored)
@@ -105,11 +107,11 @@ def notes(scored: Scored) -> Iterator[str]:
     stops = others.get(scored.clock.column, ["timeout", "out of checks", "out of nodes"])
     early = runs["outcome"].isin(stops) & (runs[scored.clock.column] < 0.9 * grid.limit)
     if cut := int(early.sum()):
-        yield f"Another limit stopped {counted(cut, 'run')} short of this one; they count as unsolved."
+        yield f"Another limit stopped {counted(cut, 'run')} short of this one: unsolved here too."
     if same := list(np.array(grid.entrants)[(grid.own.sum(axis=1) > 1) & ~grid.replicated]):
         yield (
             f"The seed changes nothing for {listing(same)}: those runs are no replicates and get "
-            "no spread. The solver option shuffle makes the seed reorder the variables."
+            "no spread. With shuffle = true, an experiment's seeds reorder the variables."
         )
 
 
@@ -125,7 +127,7 @@ def _gaps(scored: Scored) -> Iterator[str]:
         if idle := set(results.entrants) - set(results.runs["entrant"].unique()):
             yield f"{results.folder}: no runs yet of {listing(sorted(idle))}."
     if scored.pinned and (absent := len(scored.pinned) - int(grid.counted.sum())):
-        yield f"Absent here: {counted(absent, 'instance')} of the pinned set. Sums will not compare."
+        yield f"The pinned set has {counted(absent, 'instance')} more: sums will not compare."
     failures = scored.runs["outcome"].value_counts(sort=False)
     failures = failures[failures.index.isin(["crashed", "unsupported", "bad instance"])]
     if failures.any():

@@ -9,6 +9,8 @@ from jinja2 import Environment, FileSystemLoader
 from harness.report.charts import spec
 from harness.report.document import Document, Table
 
+_EXPOSE = "window.vegaEmbed = vegaEmbed;"
+
 
 def page(document: Document) -> str:
     templates = Environment(
@@ -24,7 +26,7 @@ def page(document: Document) -> str:
         charts={name: spec(chart) for name, chart in document.charts().items()},
         runs=json.loads(runs),
         sources=_sources,
-        vega=vl_convert.javascript_bundle().replace("</script", r"<\/script"),
+        vega=vl_convert.javascript_bundle(_EXPOSE).replace("</script", r"<\/script"),
         zip=zip,
     )
 

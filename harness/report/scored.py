@@ -1,5 +1,6 @@
 """The runs of a report, selected and lined up, with the results that its parts share."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -17,6 +18,7 @@ from harness.report.selection import Selection, bounds_in_time, chosen_runs, clo
 from harness.report.sources import instance_names, pooled
 from solvers.errors import InputError
 
+_HASH = re.compile(r"\b([0-9a-f]{12})[0-9a-f]+")
 _RUN_COLUMNS = [
     *("run", "instance", "family", "entrant", "seed", "status", "outcome", "objective"),
     *("cpu_s", "wall_s", "memory_mb", "nodes", "checks", "message"),
@@ -85,7 +87,7 @@ class Scored:
 
         best = rows(grid.virtual_best()).assign(alone=np.nan)
         if not grid.replicated.any():
-            best[[column for column in best if str(column).endswith("_sd")]] = np.nan
+            best[[name for name in best.columns if name.endswith("_sd")]] = np.nan
         table = pd.concat([rows(grid), best], ignore_index=True)
         if self.baseline in grid.entrants:
             base = table[table["entrant"] == self.baseline].iloc[0]
@@ -166,9 +168,9 @@ class Scored:
         profiles = (
             ", ".join(sorted({one.profile for one in facts if one.profile})) or "not recorded"
         )
-        versions = {f"{one.solver} {one.version[:24]}" for one in facts if one.version}
+        versions = set()
         for results in self.folders:
-            versions |= {f"{name} {results.versions[name]}" for name in results.versions}
+            versions |= {_HASH.sub(r"\1", " ".join(item)) for item in results.versions.items()}
             versions |= {"imported results"} if results.imported else set()
         stated = ", ".join(sorted(versions)) or "versions not recorded"
         return Scope(self.clock.words, grid.limit, self.clock.unit, instances, profiles, stated)

@@ -1,6 +1,5 @@
 """Several results folders as one table of runs."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,8 +9,7 @@ import pandas as pd
 from harness.store.records import EntrantFacts
 from harness.store.refutation import refute
 from harness.store.results import Results
-
-_EXTENSIONS = re.compile(r"(\.(xml|lzma|xz|gz|bz2))+$", re.IGNORECASE)
+from harness.suites.names import stem
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,12 +31,12 @@ def instance_names(folders: Sequence[Results]) -> list[dict[str, str]]:
     names: list[dict[str, str]] = [{} for _ in folders]
     for at in sorted(range(len(folders)), key=lambda at: folders[at].imported):
         known = folders[at].runs.drop_duplicates("instance")
-        stems = [_EXTENSIONS.sub("", name.rsplit("/", 1)[-1]) for name in known["instance"]]
+        stems = [stem(name.rpartition("/")[2]) for name in known["instance"]]
         uses, copies = Counter(stems), Counter[str]()
-        for name, content, stem in zip(
+        for name, content, base in zip(
             known["instance"], known["instance_hash"], stems, strict=True
         ):
-            short = stem if uses[stem] == 1 else name
+            short = base if uses[base] == 1 else name
             if folders[at].imported:
                 content = content_of.get(name, content_of.get(short, content))
             content_of.setdefault(short, content)
@@ -65,7 +63,7 @@ def pooled(folders: Sequence[Results]) -> Pool:
     first: dict[str, EntrantFacts] = {}
     for results in folders:
         apart |= {n for n, facts in results.entrants.items() if first.setdefault(n, facts) != facts}
-    entrants = {}
+    entrants: dict[str, EntrantFacts] = {}
     short = len({results.folder.name for results in folders}) == len(folders)
     for at, results in enumerate(folders):
         suffix = f" [{results.folder.name if short else results.folder}]"

@@ -16,11 +16,11 @@ ENTRANT = Column("entrant", "Entrant", "entrant")
 PAIR = [Column("a", "A", "entrant"), Column("b", "B", "entrant")]
 P = Column("p", "p", "share", "max")
 _INSTANCE, _FAMILY = Column("instance", "Instance", "text"), Column("family", "Family", "text")
-_SOLVED = Column("solved", "Solved", best="max")
+SOLVED = Column("solved", "Solved", best="max")
 _ANSWERS = [Column("sat", "SAT"), Column("unsat", "UNSAT")]
 
 
-def _costs(scored: Scored) -> list[Column]:
+def costs(scored: Scored) -> list[Column]:
     mean = "Time" if scored.clock.unit else scored.clock.words
     return [
         Column("time", mean, "amount", "min"),
@@ -40,8 +40,8 @@ def wrong(scored: Scored) -> Table | None:
 
 def scores(scored: Scored, grid: Grid | None = None, title: str = "Scores") -> Table:
     frame, par = scored.scores_of(grid) if grid else scored.scores, scored.par
-    mean, total = _costs(scored)
-    columns = [ENTRANT, _SOLVED, Column("solved", "95% interval", "interval")]
+    mean, total = costs(scored)
+    columns = [ENTRANT, SOLVED, Column("solved", "95% interval", "interval")]
     columns += _ANSWERS if frame[["sat", "unsat"]].any(axis=None) else []
     columns += [Column("unconfirmed", "Unconfirmed")] if frame["unconfirmed"].any() else []
     columns += [Column("alone", "Alone"), mean, total]
@@ -74,7 +74,7 @@ def csp_ranking(scored: Scored) -> Table | None:
     if not len(grid.instances):
         return None
     frame = competition.csp_ranking(grid)
-    return _ranking("Competition ranking: CSP", grid, frame, [_SOLVED], "XCSP3 rules.")
+    return _ranking("Competition ranking: CSP", grid, frame, [SOLVED], "XCSP3 rules.")
 
 
 def cop_ranking(scored: Scored) -> Table | None:
@@ -94,8 +94,8 @@ def cop_ranking(scored: Scored) -> Table | None:
     return _ranking("Competition ranking: COP", grid, competition.cop_ranking(grid), columns, note)
 
 
-def pairs(scored: Scored, grid: Grid | None = None) -> Table | None:
-    frame = complementarity.pairs(grid) if grid else scored.pairs
+def pairs(scored: Scored, frame: pd.DataFrame | None = None) -> Table | None:
+    frame = scored.pairs if frame is None else frame
     labels = {
         "solved_a": "Solved A",
         "solved_b": "Solved B",
@@ -104,6 +104,8 @@ def pairs(scored: Scored, grid: Grid | None = None) -> Table | None:
     }
     columns = [*PAIR, P, Column("p", "95% interval", "interval", ends="share")]
     columns += [*(Column(*label) for label in labels.items()), Column("together", "Either")]
+    if "noise" in frame and frame["noise"].notna().any():
+        columns.insert(4, Column("noise", "Noise floor", "share"))
     note = "p = min(only A, only B) / max(solved A, solved B). "
     note += f"Intervals resample {scored.units.kind}."
     return Table("p-complementarity", frame, columns, note) if len(frame) else None
@@ -150,8 +152,8 @@ def welch(scored: Scored) -> Table | None:
 
 
 def family_scores(scored: Scored) -> Table:
-    columns = [_FAMILY, ENTRANT, Column("instances", "Instances"), _SOLVED, *_ANSWERS]
-    columns += [Column("alone", "Alone"), *_costs(scored)]
+    columns = [_FAMILY, ENTRANT, Column("instances", "Instances"), SOLVED, *_ANSWERS]
+    columns += [Column("alone", "Alone"), *costs(scored)]
     grids = (scored.grid, scored.grid.virtual_best())
     own, best = (by_family(grid, scored.selection.par) for grid in grids)
     frame = pd.concat([own, best.assign(alone=np.nan)], ignore_index=True)

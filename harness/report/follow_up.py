@@ -1,0 +1,66 @@
+"""The experiment that runs a pair of heuristics under both policies, beside its members."""
+
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from harness.store.results import Results
+
+POLICIES = ("uniform", "ucb1")
+_USER_FILE = re.compile(r"[^(),+]+\.(py(?=:)|json\b)")
+
+
+def mix(policy: str, *arms: str) -> str:
+    return f"{policy}({','.join(arms)})"
+
+
+def arm_settings(results: Results, name: str) -> dict[str, Any] | None:
+    """How an entrant was configured, if a bandit can take it as an arm.
+
+    This reads only the stored settings: resolving a configuration might run a user's file.
+    """
+    settings = results.settings
+    tables = settings.get("entrant", {})
+    if results.entrants[name].solver != "native" or name not in {
+        *settings.get("entrants", []),
+        *tables,
+    }:
+        return None
+    table = tables.get(name, {})
+    config = table.get("config") or name
+    if re.search(r"\([^=]*[,)]", config):  # a policy over arms, not a heuristic with parameters
+        return None
+    options = settings.get("options", {}) | table.get("options", {})
+    return {"config": config, "profile": results.entrants[name].profile, "options": options}
+
+
+def experiment_text(
+    results: Results, a: Mapping[str, Any], b: Mapping[str, Any], folder: Path
+) -> str:
+    """The folder's experiment with new entrants, on its whole suite, for a file in `folder`."""
+    settings = results.settings
+
+    def moved(path: str) -> str:
+        if path.startswith(("/", "~")):
+            return path
+        return os.path.relpath(Path(settings["base"], path).resolve(), folder.resolve())
+
+    def moved_model(model: dict[str, Any]) -> dict[str, Any]:
+        data = [moved(d) if str(d).lower().endswith(".json") else d for d in model.get("data", [])]
+        return model | {"file": moved(model["file"]), "data": data}
+
+    arms = [_USER_FILE.sub(lambda file: moved(file[0]), arm["config"]) for arm in (a, b)]
+    experiment = {
+        "instances": list(map(moved, settings.get("instances", []))),
+        "entrants": [*arms, *(mix(policy, *arms) for policy in POLICIES)],
+        "profile": a["profile"],
+        "options": a["options"],
+        **{key: settings.get(key) for key in ("seeds", "shuffle", "families", "limits")},
+        "model": list(map(moved_model, settings.get("model", []))),
+    }
+    comment = "# From `arena pairs`: the recommended pair, alone and under both policies.\n"
+    return comment + tomli_w.dumps({key: value for key, value in experiment.items() if value})

@@ -1,0 +1,58 @@
+"""The method of "A priori knowledge for learning combinations of heuristics in CSPs".
+
+Paparrizou, Sioutis, Thomas and Bessiere hold that two heuristics gain from taking turns when each
+solves instances that the other does not. This runs their experiments, then tests that claim.
+"""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+
+from harness.experiment.suite import find_sources
+from harness.report import output
+from harness.report.follow_up import POLICIES, mix
+from harness.store.files import save
+from harness.studies.complementarity_plan import UNIFORM, extreme_pairs, more_arms
+from harness.studies.complementarity_report import document
+from harness.studies.steps import DEMO_CPU_S, DEMO_SUITE, Stages, standalone
+from solvers.errors import InputError
+
+# 34 entrants that time out on all of these need 272 s of one core.
+QUICK_INSTANCES, QUICK_CPU_S = 16, 0.5
+FILES = {"study.md": "md", "study.tex": "latex", "study.json": "json", "study.html": "html"}
+
+
+def run(
+    out: Path,
+    suite: Sequence[str],
+    time_limit: float | None,
+    *,
+    quick: bool,
+    seeds: int,
+    jobs: int | None,
+) -> str:
+    if time_limit is None:
+        if suite and not quick:
+            raise InputError("say how many CPU seconds a run gets, with --time-limit")
+        time_limit = QUICK_CPU_S if quick else DEMO_CPU_S
+    if not 0 < time_limit < math.inf:
+        raise InputError(f"the time limit must be a positive number, not {time_limit:g}")
+    experiment = standalone(suite or [str(DEMO_SUITE)], time_limit, seeds)
+    if quick and len(find_sources(experiment)) > QUICK_INSTANCES:
+        experiment = experiment.model_copy(update={"sample": QUICK_INSTANCES})
+
+    stages = Stages(experiment, out, jobs)
+    alone = stages.run().grid
+    if not alone.solved.any():
+        raise InputError(
+            f"no heuristic solved any instance in {time_limit:g} s, so no pair can be chosen: "
+            f"see `arena status {out}`, or raise --time-limit"
+        )
+    pairs = extreme_pairs(alone)
+    paired = stages.run(*(mix(policy, *pair) for policy in POLICIES for pair in pairs.values()))
+    bandits = more_arms(paired.grid, pairs)
+    findings = document(stages.run(*bandits, *UNIFORM.values()), pairs, bandits)
+
+    save({out / name: output.written(findings, kind) for name, kind in FILES.items()}, force=True)
+    save(output.figures(findings, out / "figures", output.FIGURE_FORMATS), force=True)
+    return output.written(findings)

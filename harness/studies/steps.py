@@ -1,0 +1,44 @@
+"""The steps that the demo and the p-complementarity study share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import instances
+from harness.experiment import Experiment, LimitsTable
+from harness.report import Report
+from harness.runner import run_experiment
+
+HEURISTICS = ("activity", "cacd", "chs", "dom/wdeg", "pick/dom", "rand")
+DEMO_SUITE = Path(instances.__file__).parent / "demo"
+DEMO_CPU_S = 1.0
+
+
+def standalone(suite: Sequence[str], cpu_s: float, seeds: int = 1) -> Experiment:
+    """The paper's six heuristics, which under `luby` differ in nothing but the variable order."""
+    return Experiment(
+        instances=list(suite),
+        entrants=list(HEURISTICS),
+        profile="luby",
+        seeds=list(range(seeds)),
+        shuffle=seeds > 1,
+        limits=LimitsTable(cpu_s=cpu_s),
+        source="the suite",
+        text="",
+    )
+
+
+@dataclass
+class Stages:
+    """One folder, whose experiment gains entrants as the results so far suggest them."""
+
+    experiment: Experiment
+    out: Path
+    jobs: int | None
+
+    def run(self, *entrants: str) -> Report:
+        """Adds these entrants, and runs whatever is not stored yet."""
+        names = list(dict.fromkeys([*self.experiment.entrants, *entrants]))
+        self.experiment = self.experiment.model_copy(update={"entrants": names})
+        run_experiment(self.experiment, self.out, self.jobs)
+        return Report(self.out)

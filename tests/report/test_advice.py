@@ -1,0 +1,72 @@
+import json
+
+import pytest
+
+from harness.experiment import load_experiment
+from harness.report.advice import Advice
+from solvers.errors import InputError
+
+
+def solving(size, **sets):
+    return {name: [1 if i in own else None for i in range(size)] for name, own in sets.items()}
+
+
+def said(folder):
+    return " ".join(Advice(folder).render().split())
+
+
+def test_the_recommended_pair_becomes_an_experiment_on_the_whole_suite(results, arena, tmp_path):
+    times = solving(60, cacd=range(40), mine=range(20, 58), rand=range(10))
+    times["ucb1(cacd,rand)"] = solving(60, x=range(22, 60))["x"]
+    settings = {
+        "instances": ["my suite/*.xml"],
+        "sample": 0.2,
+        "entrants": list(times),
+        "entrant": {"mine": {"config": "order.py:Mine"}},
+        "seeds": [1, 2],
+        "limits": {"cpu_s": 10},
+        "base": str(tmp_path),
+    }
+    advice = json.loads(
+        arena("pairs", results(times, settings=settings), "--format", "json").stdout
+    )
+    assert [advice["recommended"][key] for key in ("a", "b", "p")] == ["cacd", "mine", 0.45]
+    experiment = load_experiment(advice["experiment"])
+    arms = "cacd,../order.py:Mine"
+    assert experiment.entrants == [*arms.split(","), f"uniform({arms})", f"ucb1({arms})"]
+    assert (experiment.instances, experiment.sample) == (["../my suite/*.xml"], None)
+    assert (experiment.profile, experiment.seeds, experiment.limits.cpu_s) == ("luby", [1, 2], 10)
+
+
+def test_two_weak_entrants_are_not_recommended_for_their_high_p(results):
+    advice = Advice(results(solving(60, a=range(40), b=range(10, 50), x=[1], y=[2])))
+    assert advice.pairs.loc[0, ["a", "b", "p"]].tolist() == ["x", "y", 1]
+    assert advice.recommended[["a", "b"]].tolist() == ["a", "b"]
+
+
+def test_a_small_or_easy_sample_is_called_so(results):
+    small = said(results(solving(8, a=range(5), b=range(3, 8)), "small"))
+    easy = said(results(solving(60, a=range(59), b=range(1, 60)), "easy"))
+    fair = said(results(solving(60, a=range(40), b=range(20, 60)), "fair"))
+    assert [("too small" in text, "too easy" in text) for text in (small, easy, fair)] == [
+        (True, False),
+        (False, True),
+        (False, False),
+    ]
+    assert "noise floor is unmeasured" in fair
+
+
+def test_the_noise_floor_stands_beside_p(results):
+    sets = {
+        ("a", 1): range(40),
+        ("a", 2): range(10, 50),
+        ("b", 1): range(10, 50),
+        ("b", 2): range(40),
+    }
+    times = {key: [key[1] if i in own else None for i in range(50)] for key, own in sets.items()}
+    assert "is 0.250. The pair's interval does not lie above it" in said(results(times))
+
+
+def test_one_entrant_is_no_pair(results):
+    with pytest.raises(InputError, match="two entrants"):
+        Advice(results({"a": [1]}))

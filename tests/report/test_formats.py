@@ -1,0 +1,97 @@
+import csv
+import io
+import subprocess
+
+import pytest
+from lxml import etree, html
+from markdown_it import MarkdownIt
+
+from harness.report import Report
+
+NAMES = [
+    "</script><img src=x onerror=\"document.title='run'\">",
+    r"\input{x} 50% a_b & $c #1 ^~ --",
+    "[link](x) | **b** `c`",
+    "=SUM(A1)",
+    "(é 中 ß)",
+]
+
+
+@pytest.fixture
+def awkward(results):
+    times = {
+        name: [at + 1, None if at % 2 else 2, 3 if at else None] for at, name in enumerate(NAMES)
+    }
+    return Report(results(times, instances=["<b>one</b>", "@two", "three's"]))
+
+
+def test_names_stay_text_in_markdown(awkward):
+    page = html.fromstring(MarkdownIt().enable("table").render(awkward.render("md", ["all"])))
+    assert set(NAMES) <= {cell.text_content() for cell in page.iter("td")}
+    assert not page.xpath("//img | //script | //a | //code | //b")
+
+
+def test_names_are_no_formulas_in_csv(awkward):
+    rows = list(csv.DictReader(io.StringIO(awkward.render("csv"))))
+    assert "'=SUM(A1)" in [row["entrant"] for row in rows]
+    assert (rows[0]["clock"], rows[0]["limit"], rows[0]["profile"]) == ("CPU time", "10.0", "luby")
+
+
+def test_names_cannot_steer_a_terminal(results):
+    assert "\x1b" not in Report(results({"\x1b[2Ja": [1], "b": [2]})).render("text", ["all"])
+
+
+def test_latex_compiles_and_nothing_overflows(awkward, results, need, tmp_path):
+    many = {f"uniform(heuristic-{n},another-{n})": [1 + n / 9, None, 2] for n in range(14)}
+    for report, words in (
+        (awkward, r"\input{x} 50% a_b & $c #1"),
+        (Report(results(many, "many")), "continued"),
+    ):
+        (tmp_path / "report.tex").write_text(report.render("latex", ["all"]))
+        command = [need("pdflatex"), "-halt-on-error", "-no-shell-escape", "report.tex"]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, stdin=subprocess.DEVNULL)
+        assert done.returncode == 0, done.stdout
+        assert b"Overfull" not in done.stdout
+        assert b"too large" not in done.stdout
+        text = subprocess.check_output([need("pdftotext"), "report.pdf", "-"], cwd=tmp_path)
+        assert words in text.decode()
+
+
+def test_figures_are_saved_in_three_formats(awkward, tmp_path):
+    files = {path.name: path.read_bytes() for path in awkward.save_figures(tmp_path / "figures")}
+    assert files["heatmap.pdf"].startswith(b"%PDF")
+    assert files["scatter-1.png"].startswith(b"\x89PNG")
+    assert set(NAMES) <= set(etree.fromstring(files["cactus.svg"]).itertext())
+
+
+def test_the_page_works_in_a_browser_without_a_network(awkward, need, tmp_path):
+    from playwright.sync_api import sync_playwright
+
+    path = tmp_path / "report.html"
+    path.write_text(awkward.render("html"))
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=need("chromium"))
+        page = browser.new_context(offline=True).new_page()
+        requests, errors = [], []
+        page.on("request", lambda request: requests.append(request.url))
+        page.on("pageerror", lambda error: errors.append(error))
+        page.goto(path.as_uri())
+        page.wait_for_selector("body[data-drawn]", timeout=60_000)
+        assert page.locator("figure svg").count() == len(awkward.charts)
+        assert "ranks first" in page.locator("#conclusion li").first.inner_text()
+
+        scores = page.locator("#table-scores")
+        for descending in (False, True):
+            scores.get_by_role("button", name="PAR2").click()
+            values = [float(t) for t in scores.locator("tbody td:nth-child(8)").all_inner_texts()]
+            assert values == sorted(awkward.table("scores")["par2"], reverse=descending)
+
+        scores.locator("tr", has_text="onerror").locator("a").first.click()
+        assert page.locator("#runs tbody td:nth-child(4)").all_inner_texts() == [NAMES[0]] * 3
+        page.fill("#search", "<b>one")
+        assert page.locator("#runs tbody td:nth-child(2)").all_inner_texts() == ["<b>one</b>"]
+
+        page.locator("#figure-solved .mark-symbol path").first.hover()
+        assert awkward.grid.entrants[0] in page.locator("#vg-tooltip-element").inner_text()
+        assert page.locator("img, b").count() == 0
+        assert (requests, errors, page.title()) == ([path.as_uri()], [], "Results of results")

@@ -1,0 +1,176 @@
+import csv
+import json
+
+import pandas as pd
+import pytest
+
+from harness.report import Report, Selection, render
+from harness.store import load
+from harness.store.exporting import export_results
+from harness.store.importing import import_results
+from harness.store.records import Ending, Run
+from solvers.errors import InputError
+from solvers.outcome import Status
+
+HEADER = "instance,entrant,status,cpu_s\n"
+CLEAN = HEADER + "é-1,a,SAT,1.5\né-1,b,TIMEOUT,10\nq-2,a,UNSAT,10.25\nq-2,b,UNSAT,2\n"
+
+
+@pytest.fixture
+def imported(tmp_path):
+    def read(text, **options):
+        (tmp_path / "runs.csv").write_bytes(text.encode() if isinstance(text, str) else text)
+        return import_results(tmp_path / "runs.csv", tmp_path / "imported", 10, **options)
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        CLEAN.replace(",", ";").replace(".", ","),
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", "\t").replace(".", ","),
+        CLEAN.replace(",", " , "),
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        "Runs of May, by instance\n\n" + CLEAN,
+        CLEAN.replace("\n", "\n,,,\n\n"),
+        CLEAN.replace(HEADER, "Instance,ENTRANT,Status,CPU s\n").replace("UNSAT", "Unsatisfiable"),
+        CLEAN.replace("TIMEOUT,10", "timeout,"),
+        CLEAN.replace("TIMEOUT,10", "TO,-1"),
+        CLEAN.replace("1.5", '"1,5"').replace("10.25", '"10,25"'),
+    ],
+)
+def test_a_table_as_people_save_it_gives_the_same_runs(imported, tmp_path, text):
+    assert imported(text).late == 1
+    runs = load(tmp_path / "imported").runs
+    assert runs["outcome"].tolist() == ["solved", "timeout", "timeout", "solved"]
+    solved = runs.loc[runs["solved"], ["instance", "family", "entrant", "status", "cpu_s"]]
+    assert solved.to_numpy().tolist() == [
+        ["é-1", "é", "a", "SAT", 1.5],
+        ["q-2", "q", "b", "UNSAT", 2],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (CLEAN + "é-1,a,SAT,3\n", "runs.csv:6: duplicate of line 2"),
+        (HEADER + "i,a,SAT,\n", "runs.csv:2: a solved run has no time"),
+        (HEADER + "i,a,SAT,nan\n", "has no time"),
+        (HEADER + "i,a,SAT,-1\n", "negative"),
+        (HEADER + "i,a,SAT,1:30\n", "not a plain number"),
+        (HEADER + "i,a,SAT,1,5\n", "5 cells under 4 headings"),
+        (HEADER + 'i,a,SAT,"1,234"\n', "decimals or thousands"),
+        (HEADER + 'i,a,SAT,"1,5"\nj,a,SAT,1.234\n', "one decimal mark"),
+        (HEADER + 'i,"a,SAT,1\n', "not a valid CSV row"),
+        (HEADER + ",a,SAT,1\n", "instance is empty"),
+        (HEADER, "holds no runs"),
+        ("", "empty"),
+        (CLEAN.replace("entrant", "solver"), "--columns entrant=THEIRS"),
+        (CLEAN.encode("cp1252"), "--encoding"),
+    ],
+)
+def test_a_bad_table_is_refused_and_nothing_is_written(imported, tmp_path, text, message):
+    with pytest.raises(InputError, match=message):
+        imported(text)
+    assert not (tmp_path / "imported").exists()
+
+
+def test_a_misspelt_column_gets_the_nearest(imported):
+    with pytest.raises(InputError, match="did you mean 'entrant'"):
+        imported(CLEAN, columns={"entrnt": "x"})
+    with pytest.raises(InputError, match="did you mean 'status'"):
+        imported(CLEAN, columns={"status": "stats"})
+
+
+def test_an_import_never_replaces_results(imported):
+    imported(CLEAN)
+    with pytest.raises(InputError, match="already holds"):
+        imported(CLEAN)
+
+
+def test_unknown_words_are_counted_and_unsolved(arena, tmp_path):
+    (tmp_path / "t.csv").write_text("file,who,status,t\ni,a,maybe,1\nj,a,maybe,1\nk,a,sat,1\n")
+    columns = "instance=file,entrant=who,wall_s=t"
+    done = arena("import", "t.csv", "--out", "r", "--time-limit", 5, "--columns", columns)
+    assert "scored as unsolved: 'maybe' (2)" in done.stdout
+    content = json.loads(render(tmp_path / "r", "json"))
+    assert (content["entrants"][0]["solved"], content["clock"]) == (1, "Wall time")
+
+
+def test_a_solution_does_not_solve_an_optimisation(imported, tmp_path):
+    rows = "i,a,SAT,10,7\ni,b,OPTIMUM FOUND,2,9\ni,c,SAT,10.1,9\ni,d,OPTIMUM,50,9\n"
+    imported(HEADER.replace("\n", ",objective\n") + rows, sense="max")
+    table = Report(tmp_path / "imported").table("cop-ranking").set_index("entrant")
+    assert table["points"].to_dict() == {"b": 1, "c": 0.5, "a": 0, "d": 0}
+
+
+def test_contradicting_claims_are_pointed_out(imported, tmp_path):
+    imported(HEADER + "i,a,SAT,1\ni,b,UNSAT,1\n")
+    assert "Both SAT and UNSAT are claimed for i." in render(tmp_path / "imported")
+
+
+def test_imported_instances_meet_ours_by_file_name(imported, results, tmp_path):
+    imported(HEADER + "/data/f-0.xml.lzma,theirs,SAT,1\n/data/g-1.xml,theirs,SAT,2\n")
+    table = Report(tmp_path / "imported", results({"ours": [4, None]})).table("scores")
+    assert table["par2"].tolist() == [3, 24, 3]
+
+
+@pytest.fixture
+def varied(results):
+    bound = Run(Status.SAT, Ending.TIMEOUT, -5, True, 10.02, kind="max")
+    refuted = Run(Status.UNSAT, Ending.SOLVED, cpu_s=1)
+    times = {
+        ("=a,'b'", 1): [0.125, None, bound],
+        ("=a,'b'", 2): [2, 3, bound],
+        ("'-c\\", 1): [refuted, 1e-5, None],
+        ("'-c\\", 2): [Run(Status.UNKNOWN, Ending.CRASHED), 4, None],
+    }
+    return results(times)
+
+
+def test_an_exported_csv_imports_as_the_same_runs(varied, arena, tmp_path):
+    assert arena("export", varied, "--format", "csv", "--out", "runs.csv").returncode == 0
+    rows = list(csv.DictReader((tmp_path / "runs.csv").read_text().splitlines()))
+    assert [rows[0][key] for key in ("entrant", "solved", "nodes")] == ["'=a,'b'", "1", "12"]
+    import_results(tmp_path / "runs.csv", tmp_path / "again", 10)
+    before, after = (
+        load(folder).runs.drop(columns=["instance_hash", "verified"]).astype(object)
+        for folder in (varied, tmp_path / "again")
+    )
+    pd.testing.assert_frame_equal(before, after)
+
+
+def test_an_exported_scenario_imports_with_the_same_scores(varied, tmp_path):
+    export_results(varied, tmp_path / "scenario", "aslib")
+    import_results(tmp_path / "scenario", tmp_path / "again")
+    before, after = (Report(one).table("scores") for one in (varied, tmp_path / "again"))
+    keys = ["entrant", "solved", "par2"]
+    pd.testing.assert_frame_equal(before[keys], after[keys])
+    with pytest.raises(InputError, match="stopped at 10 s"):
+        import_results(tmp_path / "scenario", tmp_path / "higher", 11)
+
+
+def test_aslib_csp_2010_gives_its_published_figures(shared, tmp_path):
+    import_results(shared / "outside-results/aslib-csp-2010", tmp_path)
+    table = Report(tmp_path, selection=Selection(over="all", par=10)).table("scores")
+    assert table["solved"].tolist() == [1736, 1520, 1771]
+    assert table["par10_mean"][[0, 2]].tolist() == pytest.approx([7201.556, 6344.251], abs=1e-3)
+    assert table["par2_mean"].tolist() == pytest.approx([1509.856, 2678.136, 1344.251], abs=1e-3)
+
+
+def test_the_2019_competition_gives_the_figures_of_its_readme(shared, tmp_path):
+    source = shared / "outside-results/xcsp3-2019-csp"
+    columns = {"entrant": "solver", "status": "checked_answer", "cpu_s": "cpu_time"}
+    assert import_results(source / "runs.csv", tmp_path, 2400, columns).late == 8
+    table = Report(tmp_path, selection=Selection(over="all")).table("scores").set_index("entrant")
+    rows = [
+        line.strip("| ").split(" | ") for line in (source / "README.md").read_text().split("\n")
+    ]
+    published = {row[0]: (int(row[4]), float(row[5])) for row in rows if row[0] in table.index}
+    assert len(published) == 13
+    for name, figures in published.items():
+        assert tuple(table.loc[name, ["solved", "par2"]]) == pytest.approx(figures, abs=0.051)
+    assert table["alone"].dropna().tolist() == [3, 1] + [0] * 10
