@@ -1,0 +1,181 @@
+"""One cycle through the nodes that do not point to themselves.
+
+Node i is the value `base + i`, and no successor has any other value. Both propagators leave it to
+allDifferent to keep successors apart.
+"""
+
+from typing import Final, final
+
+from librt.vecs import vec
+from mypy_extensions import i64
+
+from solvers.engine.network import Network
+from solvers.engine.propagator import BOUNDS, COSTLY, DOMAIN, FIXED, LINEAR, Propagator
+from solvers.engine.stack import Stack
+from solvers.engine.variable import Variable
+
+
+@final
+class NoSubtour(Propagator):
+    """The successors form one cycle of `size` nodes, at least 2.
+
+    A path of fixed arcs may not close while the cycle needs more nodes, and the size lies between
+    the nodes that must take part and those that may. A check is one node.
+    """
+
+    def __init__(
+        self, network: Network, successors: list[Variable], base: i64, size: Variable
+    ) -> None:
+        self.successors: Final = network.pack(successors)
+        self.base: Final = base
+        self.size: Final = size
+        self.following: Final = vec[i64]([0] * len(successors))  # by a fixed arc, or -1
+        self.entered: Final = vec[i64]([0] * len(successors))  # 1 if a fixed arc ends here
+        super().__init__(network, [*successors, size], LINEAR)
+        for node in range(len(self.successors)):
+            x = self.successors[node]
+            x.watch(self, DOMAIN if x.has(base + node) else FIXED)
+        size.watch(self, BOUNDS)
+
+    def propagate(self) -> bool:
+        count = len(self.successors)
+        self.meter.spend(count)
+        for node in range(count):
+            self.entered[node] = 0
+        required: i64 = 0
+        possible = count
+        for node in range(count):
+            x = self.successors[node]
+            self.following[node] = -1
+            if x.size > 1:
+                required += 0 if x.has(self.base + node) else 1
+            elif x.lo == self.base + node:
+                possible -= 1
+            else:
+                target = x.lo - self.base
+                if self.entered[target] != 0:
+                    return False
+                self.entered[target] = 1
+                self.following[node] = target
+                required += 1
+        if not (self.size.set_min(required) and self.size.set_max(possible)):
+            return False
+        if required < possible and (self.size.hi == required or self.size.lo == possible):
+            return self._settle_optional(self.size.lo == possible)
+        return self._keep_paths_open() and self._close_cycle()
+
+    def _settle_optional(self, inside: bool) -> bool:
+        """Changes a successor that it watches, so it will be called again."""
+        for node in range(len(self.successors)):
+            x, own = self.successors[node], self.base + node
+            if x.size > 1 and x.has(own) and not (x.remove(own) if inside else x.assign(own)):
+                return False
+        return True
+
+    def _keep_paths_open(self) -> bool:
+        """Walks each path from its head, and erases it from `following`."""
+        for head in range(len(self.successors)):
+            if self.following[head] >= 0 and self.entered[head] == 0:
+                tail = head
+                nodes: i64 = 1
+                while self.following[tail] >= 0:
+                    target = self.following[tail]
+                    self.following[tail] = -1
+                    tail = target
+                    nodes += 1
+                x = self.successors[tail]
+                if not (x.remove(self.base + tail) and self.size.set_min(nodes)):
+                    return False
+                if nodes < self.size.lo and not x.remove(self.base + head):
+                    return False
+                if nodes == self.size.hi and not x.assign(self.base + head):
+                    return False
+        return True
+
+    def _close_cycle(self) -> bool:
+        """Any fixed arc that is on no path is on a cycle, which must be the one."""
+        for first in range(len(self.successors)):
+            if self.following[first] >= 0:
+                node = self.following[first]
+                nodes: i64 = 1
+                while node != first:
+                    node = self.following[node]
+                    nodes += 1
+                return self.size.assign(nodes)
+        return True
+
+
+@final
+class Connected(Propagator):
+    """The cycle lies in one strongly connected component, so all other nodes point to themselves.
+
+    It only adds to `NoSubtour`. A check is one arc followed.
+    """
+
+    def __init__(self, network: Network, successors: list[Variable], base: i64) -> None:
+        self.base: Final = base
+        # Tarjan's search. A rank is 0 before the visit, and above all others once left for good.
+        self.rank: Final = vec[i64]([0] * len(successors))
+        self.low: Final = vec[i64]([0] * len(successors))
+        self.cursor: Final = vec[i64]([0] * len(successors))
+        self.path: Final = Stack()
+        self.open: Final = Stack()
+        super().__init__(network, successors, COSTLY, idempotent=True)
+        self.watch_all(DOMAIN)
+
+    def propagate(self) -> bool:
+        count = len(self.scope)
+        root: i64 = -1
+        for node in range(count):
+            self.rank[node] = 0
+            if root < 0 and not self.scope[node].has(self.base + node):
+                root = node
+        self.meter.spend(count)
+        if root < 0:
+            return True
+        self._search(root)
+        for node in range(count):
+            outside = self.rank[node] == 0 or self.rank[node] > count
+            if outside and not self.scope[node].assign(self.base + node):
+                return False
+        return True
+
+    def _visit(self, node: i64, rank: i64) -> None:
+        self.rank[node] = self.low[node] = rank
+        self.cursor[node] = self.scope[node].first
+        self.path.push(node)
+        self.open.push(node)
+
+    def _search(self, root: i64) -> None:
+        count = len(self.scope)
+        self.path.size = self.open.size = 0
+        visited: i64 = 1
+        self._visit(root, 1)
+        while True:
+            node = self.path.items[self.path.size - 1]
+            x, index, low = self.scope[node], self.cursor[node], self.low[node]
+            unseen: i64 = -1
+            checks: i64 = 0
+            # Once all are visited, a node that reaches the root has nothing more to learn.
+            while index <= x.last and unseen < 0 and (low > 1 or visited < count):
+                target = x.universe.value(index) - self.base
+                index = x.next_index(index)
+                checks += 1
+                if self.rank[target] == 0:
+                    unseen = target
+                else:
+                    low = min(low, self.rank[target])
+            self.meter.spend(checks)
+            self.cursor[node], self.low[node] = index, low
+            if unseen >= 0:
+                visited += 1
+                self._visit(unseen, visited)
+                continue
+            if node == root:
+                return
+            self.path.size -= 1
+            parent = self.path.items[self.path.size - 1]
+            self.low[parent] = min(self.low[parent], low)
+            while self.rank[node] == low:
+                member = self.open.pop()
+                self.rank[member] = count + 1

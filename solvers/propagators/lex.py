@@ -1,0 +1,63 @@
+"""Lexicographic order."""
+
+from typing import Final, final
+
+from mypy_extensions import i64
+
+from solvers.engine.network import Network
+from solvers.engine.propagator import AT_ONCE, LOWER, UPPER, Propagator
+from solvers.engine.trail import Cells
+from solvers.engine.variable import Variable
+
+HEAD: Final[i64] = 0  # the lists are fixed and equal before this position
+REACH: Final[i64] = 1  # no change after this position matters yet
+
+
+@final
+class LexOrder(Propagator):
+    """`left` is before `right`, or equal to it unless `strict`.
+
+    Domain consistent if no variable repeats. A check is one position compared.
+    """
+
+    def __init__(
+        self, network: Network, left: list[Variable], right: list[Variable], strict: bool
+    ) -> None:
+        self.left: Final = network.pack(left)
+        self.right: Final = network.pack(right)
+        self.strict: Final = strict
+        self.marks: Final = Cells(network.trail, 2)
+        super().__init__(network, left + right, AT_ONCE, idempotent=True)
+        for position in range(len(self.left)):
+            self.left[position].watch(self, LOWER, position)
+            self.right[position].watch(self, UPPER, position)
+
+    def react(self, tag: i64) -> bool:
+        return tag > self.marks.values[REACH] or self.run()
+
+    def propagate(self) -> bool:
+        head, count = self.marks.values[HEAD], len(self.left)
+        reach = head
+        while reach < count and self.left[reach].lo == self.right[reach].hi:
+            tie = self.left[reach].lo
+            if not (self.left[reach].set_max(tie) and self.right[reach].set_min(tie)):
+                return False
+            reach += 1
+        self.meter.spend(reach - head + 1)
+        if reach == count:
+            return not self.strict and self.entail()
+        head = reach
+        reach += 1
+        while reach < count and self.left[reach].lo == self.right[reach].hi:
+            reach += 1
+        self.meter.spend(reach - head)
+        tail_fails = self.strict if reach == count else self.left[reach].lo > self.right[reach].hi
+        gap: i64 = 1 if tail_fails else 0
+        x, y = self.left[head], self.right[head]
+        if not (x.set_max(y.hi - gap) and y.set_min(x.lo + gap)):
+            return False
+        if x.hi < y.lo:
+            return self.entail()
+        self.marks.put(HEAD, head)
+        self.marks.put(REACH, reach)
+        return True

@@ -1,0 +1,96 @@
+"""Value precedence along a whole chain of values."""
+
+from typing import Final, final
+
+from librt.vecs import vec
+from mypy_extensions import i64
+
+from solvers.engine.network import Network
+from solvers.engine.propagator import DOMAIN, LINEAR, Propagator
+from solvers.engine.trail import Cells
+from solvers.engine.universe import Universe
+from solvers.engine.variable import Variable
+
+
+@final
+class ValueChain(Propagator):
+    """Each value of `chain` first occurs after the one before it; the first `wanted` do occur.
+
+    Having met more of the chain never hurts. So a forward pass finds the most that can be met
+    before each position, a backward pass the least that must be, and a position where the two
+    touch is forced. Domain consistent if no variable repeats. A check is one position or value
+    looked at.
+    """
+
+    def __init__(
+        self,
+        network: Network,
+        scope: list[Variable],
+        chain: list[int],
+        members: Universe,
+        wanted: i64,
+    ) -> None:
+        self.chain: Final = vec[i64](chain)
+        self.members: Final = members
+        self.ranks: Final = vec[i64]([-1] * members.count)
+        self.wanted: Final = wanted
+        self.most: Final = Cells(network.trail, len(scope), len(chain))
+        self.prefix: Final = Cells(network.trail, 2)  # its length, and the values met in it
+        super().__init__(network, scope, LINEAR, idempotent=True)
+        for rank in range(len(self.chain)):
+            index = members.index(self.chain[rank])
+            self.ranks[index] = rank
+        self.watch_all(DOMAIN)
+
+    def propagate(self) -> bool:
+        count, length = len(self.scope), len(self.chain)
+        start, met = self.prefix.values[0], self.prefix.values[1]
+        most = met
+        for position in range(start, count):
+            if most == length:
+                break
+            x = self.scope[position]
+            before = min(self.most.values[position], length - 1)
+            self.meter.spend(1 + before - most)
+            for rank in range(most + 1, before + 1):
+                if not x.remove(self.chain[rank]):
+                    return False
+            self.most.put(position, most)
+            if x.has(self.chain[most]):
+                most += 1
+            if position == start and x.size == 1:
+                start, met = position + 1, most
+        if most < self.wanted:
+            return False
+        if met >= max(self.wanted, length - 1):
+            return self.entail()
+        self.prefix.put(0, start)
+        self.prefix.put(1, met)
+        return self._force(start)
+
+    def _force(self, start: i64) -> bool:
+        needed = self.wanted
+        for position in range(len(self.scope) - 1, start - 1, -1):
+            x = self.scope[position]
+            previous = needed - 1
+            if needed > self.most.values[position] and not x.assign(self.chain[previous]):
+                return False
+            if needed > 0 and x.has(self.chain[previous]):
+                needed = previous
+            else:
+                needed = self._least_rank(x, needed)
+        self.meter.spend(len(self.scope) - start)
+        return True
+
+    def _least_rank(self, x: Variable, floor: i64) -> i64:
+        """The lowest rank among its values, or `floor` if that is more. Other values rank -1."""
+        least = len(self.chain)
+        value = x.lo
+        while value <= x.hi:
+            index = self.members.index(value)
+            if index < 0 or self.ranks[index] <= floor:
+                return floor
+            least = min(least, self.ranks[index])
+            value = x.next(value)
+            self.meter.spend(1)
+        return least
