@@ -33,6 +33,8 @@ def command(
         print(f"Unknown status words, scored as unsolved: {_counts(found.unknown_words)}.")
     if found.late:
         print(f"Answers after the limit, scored as unsolved: {found.late}.")
+    if found.lookalikes:
+        print(f"Kept apart, though they differ only in case: {found.lookalikes}.")
     if found.assumed_minimised:
         print(
             f"Instances taken to be minimised: {found.assumed_minimised}. "

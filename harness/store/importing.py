@@ -1,6 +1,7 @@
 """The Python counterpart of `arena import`: runs made elsewhere become a results folder."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -22,6 +23,7 @@ COLUMNS = (
     *("instance", "entrant", "seed", "status", "solved", "objective", *_MEASURES, *_INTEGERS[1:]),
     *("outcome", "family", "sense", "solver", "hardware", "message"),
 )
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}[.,]000")
 _BLANKS = {"", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none"}
 
 
@@ -33,6 +35,7 @@ class Imported:
     late: int = 0  # answers after the limit, stored as timeouts
     words: Counter[str] = field(default_factory=Counter)  # of the status column
     unknown_words: Counter[str] = field(default_factory=Counter)  # scored as unsolved
+    lookalikes: list[str] = field(default_factory=list)  # names that differ only in case
     assumed_minimised: int = 0  # instances with an objective but no sense
 
 
@@ -173,8 +176,10 @@ class _Reader:
             raise InputError(f"{place}: {name} is {text!r}, which is {cause}")
         if name in _MEASURES:
             return float(value)
-        if abs(value) >= 2**63 or value != int(value):
-            raise InputError(f"{place}: {name} is {text!r}, which is not a 64-bit integer")
+        if abs(value) >= 2**63 or value != int(value) or _THOUSANDS.fullmatch(text):
+            raise InputError(
+                f"{place}: {name} is {text!r}: write a 64-bit integer, without separators"
+            )
         return int(value)
 
     def store(self, out: Path, sense: str | None) -> Imported:
@@ -197,6 +202,9 @@ class _Reader:
                 if key[0] in kinds and (run.status, run.outcome) == (Status.SAT, Ending.SOLVED):
                     run.outcome = Ending.GAVE_UP
                 writer.add(*key, run)
+        for names in (self.solvers, self.families):
+            uses = Counter(map(str.casefold, names))
+            self.found.lookalikes += [name for name in names if uses[name.casefold()] > 1]
         self.found.runs = len(self.rows)
         self.found.words = +self.found.words
         self.found.assumed_minimised = 0 if sense else list(self.senses.values()).count("")

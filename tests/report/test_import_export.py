@@ -66,6 +66,7 @@ def test_a_table_as_people_save_it_gives_the_same_runs(imported, tmp_path, text)
         (HEADER + 'i,a,SAT,"1,5"\nj,a,SAT,1.234\n', "one decimal mark"),
         (HEADER + 'i,"a,SAT,1\n', "not a valid CSV row"),
         (HEADER + ",a,SAT,1\n", "instance is empty"),
+        (HEADER.replace("\n", ",nodes\n") + "i,a,SAT,1,2.000\n", "without separators"),
         (HEADER, "holds no runs"),
         ("", "empty"),
         (CLEAN.replace("entrant", "solver"), "--columns entrant=THEIRS"),
@@ -83,6 +84,10 @@ def test_a_misspelt_column_gets_the_nearest(imported):
         imported(CLEAN, columns={"entrnt": "x"})
     with pytest.raises(InputError, match="did you mean 'status'"):
         imported(CLEAN, columns={"status": "stats"})
+
+
+def test_names_that_differ_only_in_case_are_pointed_out(imported):
+    assert imported(CLEAN.replace("q-2,a", "q-2,A")).lookalikes == ["a", "A"]
 
 
 def test_an_import_never_replaces_results(imported):
