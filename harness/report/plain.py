@@ -15,7 +15,8 @@ from solvers.errors import InputError
 
 JSON_VERSION = 1
 _WIDTH = 100
-_MARKUP = re.compile(r"[\\`*_\[\]<>|&~$#@]|:(?=//)|(?<=www)\.|^[-+=]|(?<=\d)[.)](?= )")
+_MARKUP = re.compile(r"[\\`*_\[\]<>|&~$#@]|:(?=//)|(?<=www)\.|^[-+=]")
+_NUMBERING = re.compile(r"^(\d+)([.)] )")
 
 
 def text(document: Document) -> str:
@@ -85,4 +86,4 @@ def _layout(table: Table, labels: list[str], rows: list[list[str]], style: str) 
 
 
 def _escaped(words: str) -> str:
-    return _MARKUP.sub(r"\\\g<0>", printable(words).strip())
+    return _NUMBERING.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", printable(words).strip()))

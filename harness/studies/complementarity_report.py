@@ -53,12 +53,16 @@ def document(report: Report, pairs: Pairs, bandits: Sequence[str]) -> Document:
     whole = report.document(
         {
             "wrong": tables.wrong(report),
-            "table-1": tables.scores(report, alone, "Table 1: each heuristic alone"),
+            "table-1": tables.scores(report, alone, "Each heuristic alone (the paper's Table 1)"),
             "samples": tables.samples(report, boxes),
             "pairs": p_table and replace(p_table, scope=sample_scope),
-            "table-2": _combined(report, pairs, "uniform", "Table 2: four pairs under uniform"),
-            "table-3": _combined(report, pairs, "ucb1", "Table 3: four pairs under UCB1"),
-            "table-4": _short(report, bandits, "Table 4: UCB1 with more arms"),
+            "table-2": _combined(
+                report, pairs, "uniform", "Four pairs under uniform (the paper's Table 2)"
+            ),
+            "table-3": _combined(
+                report, pairs, "ucb1", "Four pairs under UCB1 (the paper's Table 3)"
+            ),
+            "table-4": _short(report, bandits, "UCB1 with more arms (the paper's Table 4)"),
             "gains": _gains(gains),
             "prediction": _correlations(correlations, report.units.kind),
         }
