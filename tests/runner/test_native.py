@@ -1,0 +1,169 @@
+"""Native runs under a check limit are the same wherever, and however often, they are begun."""
+
+import os
+import random
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing, suppress
+from itertools import combinations
+
+import pytest
+
+from harness.experiment import load_experiment
+from harness.runner import plan_experiment, run_experiment
+from harness.store import load
+from solvers.errors import InputError
+
+
+def pigeons(holes, birds):
+    pairs = "".join(f"<args>x[{i}] x[{j}]</args>" for i, j in combinations(range(birds), 2))
+    return f"""<instance format="XCSP3" type="CSP">
+    <variables><array id="x" size="[{birds}]">1..{holes}</array></variables>
+    <constraints><group><intension>ne(%0,%1)</intension>{pairs}</group></constraints></instance>"""
+
+
+def stored(folder):
+    with suppress(sqlite3.OperationalError):
+        address = f"file:{folder}/results.sqlite?mode=rw"
+        with closing(sqlite3.connect(address, uri=True, timeout=60)) as database:
+            return database.execute("SELECT count(*) FROM runs").fetchone()[0]
+    return 0
+
+
+def rows(folder):
+    columns = ["instance", "entrant", "seed", "status", "outcome", "nodes", "fails", "checks"]
+    return sorted(load(folder, stale=True).runs[columns].itertuples(index=False))
+
+
+@pytest.fixture
+def counted(bench):
+    """An experiment file, and the rows of an undisturbed run of it."""
+
+    def make(seeds):
+        (bench.folder / "pigeons.xml").write_text(pigeons(9, 10))
+        (bench.folder / "loose.xml").write_text(pigeons(5, 5))
+        (bench.folder / "e.toml").write_text(
+            'instances = ["pigeons.xml", "loose.xml", "unsat.xml"]\nentrants = ["rand", "cacd"]\n'
+            f"seeds = {list(range(seeds))}\n[limits]\nchecks = 2000\nmemory_mb = 500\n"
+        )
+        run_experiment(load_experiment(bench.folder / "e.toml"), bench.folder / "calm", 2)
+        expected = rows(bench.folder / "calm")
+        assert {row.outcome for row in expected} == {"solved", "out of checks"}
+        return expected
+
+    return make
+
+
+def test_each_native_ending_is_told_apart(bench):
+    (bench.folder / "hard.xml").write_text(pigeons(30, 31))
+    (bench.folder / "cut.xml").write_text(pigeons(3, 3)[:90])
+    (bench.folder / "real.xml").write_text(pigeons(3, 3).replace('id="x"', 'id="x" type="real"'))
+    runs = bench.run(None, "*.xml", {"cpu_s": 0.5}, entrants="dom", profile="plain")
+    runs = runs.set_index("instance")
+    assert runs.outcome.to_dict() == {
+        **dict.fromkeys(["sat", "unsat", "min"], "solved"),
+        **{"hard": "timeout", "cut": "bad instance", "real": "unsupported"},
+    }
+    assert (runs.status["min"], runs.objective["min"], runs.kind["min"]) == ("OPTIMUM", 0, "min")
+    assert runs.verified["sat"] and 0.5 <= runs.cpu_s["hard"] < 0.7
+    assert load(bench.out).bounds().objective.iloc[-1] == 0
+
+
+def test_raising_a_node_limit_repeats_only_what_hit_it(bench):
+    (bench.folder / "hard.xml").write_text(pigeons(5, 6))
+    keys = {"entrants": "dom", "profile": "plain"}
+    runs = bench.run(None, ["hard.xml", "sat.xml"], {"nodes": 10}, **keys)
+    assert sorted(runs.outcome) == ["out of nodes", "solved"]
+    runs = bench.run(None, ["hard.xml", "sat.xml"], {"nodes": 10**6}, **keys)
+    assert runs.solved.all() and bench.summary.ran == 1
+
+
+def test_a_list_of_option_values_is_swept(bench):
+    table = {"config": "ucb1(dom,cacd)", "profile": "luby", "options": {"shuffle": [False, True]}}
+    assert bench.run({"mix": table}).solved.all()
+    entrants = load(bench.out).entrants
+    assert list(entrants) == ["mix[shuffle=false]", "mix[shuffle=true]"]
+    plain, shuffled = entrants.values()
+    assert plain.definition != shuffled.definition and plain.profile == "luby"
+    bench.run(entrants="ucb1(dom,cacd)", profile="luby", shuffle=True)
+    assert bench.summary.ran == 0
+
+
+@pytest.mark.parametrize(("typo", "meant"), [("cadc", "cacd"), ("cosocco", "cosoco")])
+def test_a_misspelt_entrant_gets_the_nearest_name(bench, typo, meant):
+    with pytest.raises(InputError, match=f"did you mean '{meant}'"):
+        plan_experiment(bench.experiment(entrants=typo), bench.out)
+
+
+def test_the_file_that_init_writes_is_ready_to_run_and_never_overwrites(bench):
+    bench.arena("init")
+    assert "6 entrants" in bench.arena("run", "experiment.toml", "--dry-run")
+    assert "exists already" in bench.arena("init", code=2)
+    listed = bench.arena("list")
+    assert all(name in listed for name in ("pick/dom", "ucb1", "luby", "cp-sat"))
+
+
+# Commits come faster than usual, so that twenty kills land in all parts of the work.
+RUNNER = """
+import os, sys
+import harness.runner.session, solvers.configuration
+from harness.experiment import load_experiment
+harness.runner.session.COMMIT_S = 0.01
+for _ in sys.stdin:
+    if not (pid := os.fork()):
+        harness.runner.run_experiment(load_experiment("e.toml"), "out", 1, quiet=True)
+        os._exit(0)
+    print(pid, flush=True)
+    sys.stdin.readline()
+    print(os.waitpid(pid, 0)[1], flush=True)
+"""
+
+
+def test_twenty_kills_and_a_resume_give_the_rows_of_an_undisturbed_run(bench, counted):
+    expected, dice = counted(seeds=40), random.Random(1)
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
+    with subprocess.Popen([sys.executable, "-c", RUNNER], cwd=bench.folder, **pipes) as starter:
+
+        def ask():
+            print(file=starter.stdin)
+            return int(starter.stdout.readline())
+
+        for kill in range(20):
+            before, runner = stored(bench.out), ask()
+            if kill % 3:
+                bench.until(lambda before=before: stored(bench.out) > before)
+            time.sleep(dice.uniform(0, 0.02 if kill % 3 else 0.2))
+            os.kill(runner, 9)
+            assert ask() == 9
+    assert 0 < stored(bench.out) < len(expected)
+    run_experiment(load_experiment(bench.folder / "e.toml"), bench.out, 2)
+    assert rows(bench.out) == expected and stored(bench.out) == len(expected)
+
+
+LOOPBACK = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard"]
+
+
+def test_a_dask_worker_killed_midway_changes_no_row(bench, counted):
+    distributed = pytest.importorskip("distributed")
+    expected = counted(seeds=20)
+    settings = {"n_workers": 0, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(**settings, scheduler_kwargs={"dashboard": False}) as cluster:
+        command = [sys.executable, "-m", "distributed.cli.dask_worker", cluster.scheduler_address]
+        command += ["--nthreads", "1", "--no-nanny", "--local-directory", "workers", *LOOPBACK]
+        workers = [subprocess.Popen(command, cwd=bench.folder) for _ in range(2)]
+        try:
+            bench.until(lambda: len(cluster.scheduler.workers) == 2)
+            address = cluster.scheduler_address
+            runner = bench.start("run", "e.toml", "--out", "out", "--scheduler", address)
+            bench.until(lambda: stored(bench.out) > 0 or runner.poll() is not None)
+            workers[0].kill()
+            assert stored(bench.out) < len(expected)
+            output = runner.communicate(timeout=120)
+            assert runner.returncode == 0, output
+        finally:
+            for worker in workers:
+                worker.kill()
+                worker.wait()
+    assert rows(bench.out) == expected and stored(bench.out) == len(expected)
