@@ -96,7 +96,12 @@ class Members:
             bad = next(at for at, word in enumerate(words) if word not in self._encoder.shapes)
             self._document.line = lines[words[:bad].count(_END_OF_ROW)]
             raise
-        within(sum(map(len, pieces)) // 2, MAX_TERMS, "terms in a list")
+        size = sum(map(len, pieces)) // 2
+        if size > MAX_TERMS and (half := len(texts) // 2):  # the limit is on one row
+            self.add(texts[:half], lines[:half])
+            self.add(texts[half:], lines[half:])
+            return
+        within(size, MAX_TERMS, "terms in a list")
         shapes = "".join(pieces).split(_END_OF_ROW)
         if len(shapes) != len(texts):
             raise MalformedError("an expression among the arguments is not closed")

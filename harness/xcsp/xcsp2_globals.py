@@ -13,7 +13,8 @@ from solvers.model.constraint import Condition, Constraint, Intension
 from solvers.model.expressions import Call, Expr
 
 _Lookup: TypeAlias = Callable[[str], Expr]
-_ITEM = r"[^\s\[\]{}<>]+"
+_ITEM = r"[^\s\[\]{}<>]+(?:\[[0-9]+\])*"  # a name may end in indices
+_WORD = re.compile(rf"<\w+>|{_ITEM}|\S")
 _COMPARISONS = "<(eq|ne|lt|le|ge|gt)>"
 
 
@@ -22,7 +23,7 @@ def read_global(name: str, text: str, scope: Scope) -> Iterator[Constraint]:
     if name.lower() not in _GLOBALS:
         raise UnsupportedError(f"the global constraint {name}")
     pattern, example, read = _GLOBALS[name.lower()]
-    spaced = " ".join(re.sub(r"[\[\]{}]", r" \g<0> ", text).split()) + " "
+    spaced = " ".join(_WORD.findall(text)) + " "
     match = re.fullmatch(pattern.replace("@", _ITEM + " "), spaced)
     if match is None:
         raise MalformedError(f"the parameters of {name} are not of the form {example}")

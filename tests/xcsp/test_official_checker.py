@@ -1,4 +1,5 @@
 import random
+import re
 import subprocess
 from itertools import product
 from pathlib import Path
@@ -10,8 +11,11 @@ from tests.random_models import FORMS, OBJECTIVES, random_case
 
 # It passes over reification, and has no code for the others or for what they may contain.
 BEYOND_THE_CHECKER = {"reification", "logic", "slide", "group", "all_equal_lists"}
-# It stops on some of these, and refuses an allEqual whose values are all excepted.
-FLAWED_IN_THE_CHECKER = ("hybrid-2", "</matrix><except>", "</except> </allEqual>")
+# It stops on some hybrid tables and on an allDifferent matrix that is not square, and it refuses
+# an allEqual whose values are all excepted.
+FLAWED_IN_THE_CHECKER = re.compile(
+    r"hybrid-2|<allDifferent> <matrix> \(([^,()]*,){2}|</except> </allEqual>"
+)
 
 
 def cases(rng):
@@ -21,7 +25,7 @@ def cases(rng):
         case = random_case(rng, form, objective=objective, plain=True)
         constraint, _, goal = case.text.partition("<constraints>")[2].partition("<objectives>")
         has_variables = "x[" in constraint and ("x[" in goal or not objective)
-        if has_variables and not any(flaw in case.text for flaw in FLAWED_IN_THE_CHECKER):
+        if has_variables and not FLAWED_IN_THE_CHECKER.search(case.text):
             yield case
 
 

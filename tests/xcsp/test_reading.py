@@ -70,12 +70,12 @@ def test_where_the_stream_is_cut_makes_no_difference(read_text, monkeypatch):
 
 
 def test_a_large_group_is_one_object_that_knows_its_lines(model):
-    rows = "".join(f"\n<args> x[{i % 3}] {i} </args>" for i in range(20_000))
+    rows = "".join(f"\n<args> x[{i % 3}] {i} </args>" for i in range(70_000))
     problem = model(f"<group><intension> ne(%0,%1) </intension>{rows}</group>")
     (group,) = problem.constraints
     assert group.is_variable == (True, False)
-    assert group.arguments.tolist() == [[i % 3, i] for i in range(20_000)]
-    assert list(problem.origins[0].lines) == list(range(4, 20_004))
+    assert group.arguments.tolist() == [[i % 3, i] for i in range(70_000)]
+    assert list(problem.origins[0].lines) == list(range(4, 70_004))
 
 
 def test_a_group_splits_by_the_shape_of_its_arguments(model):

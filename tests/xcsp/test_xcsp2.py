@@ -58,10 +58,11 @@ def test_each_constraint_keeps_its_meaning_through_conversion(text, read_text, t
     assert (is_xcsp3(tmp_path / "case.xml"), is_xcsp3(tmp_path / "copy.xml")) == (False, True)
 
 
-ODD_NAMES = ["1a", "é", "min", "x.0", "v0_1a", "fixed_0_"]
+ODD_NAMES = ["1a", "é", "min", "x[0]", "v0_1a", "fixed_0_"]
 ODD = instance(
     constraint("global:element", "1a [ 3 é 1 ] min", "1a é min")
-    + constraint("R", scope="x.0 v0_1a")
+    + constraint("R", scope="x[0] v0_1a")
+    + constraint("global:allDifferent", "[v0_1a x[0]]", "v0_1a x[0]")
     + constraint("R", scope="v0_1a fixed_0_")
     + constraint("P", "é min", "é min")
     + constraint("P", "1a é", "é 1a"),
