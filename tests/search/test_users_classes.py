@@ -1,0 +1,87 @@
+import pickle
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+from solvers.configuration import configure
+from solvers.errors import InputError
+from solvers.native import solve
+from solvers.outcome import Status
+
+ROOT = Path(__file__).parents[2]
+HEAD = "from solvers.heuristics.base import *\nfrom solvers.policies import Policy\n"
+
+
+def test_the_manual_works_as_written(arena, make, saved, tmp_path):
+    manual = (ROOT / "docs" / "add-heuristic.md").read_text()
+    blocks = dict(re.findall(r"```(\w+)\n(.*?)```", manual, re.DOTALL))
+    (tmp_path / "mine.py").write_text(blocks["python"])
+    saved(make.pigeons(5))
+    for line in blocks["sh"].splitlines():
+        assert "s UNSATISFIABLE" in arena(*shlex.split(line)[1:]).stdout
+    assert len(manual.splitlines()) <= 40
+
+
+@pytest.mark.parametrize("example", sorted((ROOT / "examples").glob("*.py")), ids=lambda p: p.stem)
+def test_each_example_runs_as_its_first_line_says(example, make):
+    text = re.search(r"-c '(.*)'", example.read_text())[1]
+    configuration = configure(text, base=ROOT)
+    outcome = solve(make.pigeons(6), configuration)
+    assert configuration.interpreted
+    assert outcome.status == Status.UNSAT
+    assert outcome.restarts > 3
+
+
+def test_a_compiled_class_searches_the_same_tree(make, monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    text = "examples/recent_failures.py:RecentFailures(decay=0.9)"
+    plain, compiled = (configure(text, options={"compile": on}, base=ROOT) for on in (False, True))
+    assert not compiled.interpreted
+    assert len(list(tmp_path.rglob("*.so"))) == 1
+    assert not hasattr(compiled.load(compiled.root).score, "__code__")
+    assert solve(make.pigeons(6), plain).checks == solve(make.pigeons(6), compiled).checks
+
+
+def test_a_class_travels_without_its_file_however_that_was_saved(make, tmp_path):
+    source = HEAD + "class Mine(ValueOrder):\n  def score(self, x, v): return -abs(v - 2)  # é\n"
+    file = tmp_path / "my (new) order.py"
+    file.write_bytes(source.encode())
+    clean = configure(f"dom+'{file.name}':Mine", base=tmp_path)
+    file.write_bytes(source.replace("\n", "\r\n").encode("utf-8-sig"))
+    windows = configure(clean.text, base=tmp_path)
+    file.write_text(source + "# changed")
+    assert clean.definition() == windows.definition()
+    assert clean.definition() != configure(clean.text, base=tmp_path).definition()
+    file.unlink()
+    assert solve(make.problem([(0, 5)]), pickle.loads(pickle.dumps(windows))).solution == [2]
+
+
+@pytest.mark.parametrize(
+    ("text", "source", "message"),
+    [
+        ("m.py:A", "class A(", "m.py.*SyntaxError.*line 3"),
+        ("m.py:A", "import absent_module", "m.py, line 3: ModuleNotFoundError"),
+        ("m.py:Mien", "class Mine(VariableOrder): pass", "did you mean 'Mine'"),
+        ("m.py:A", "class A: pass", "must derive from"),
+        ("m.py:A", "class A(ValueOrder): pass", "is a value order"),
+        ("m.py:A", "class A(VariableOrder): pass", "needs a method `score`"),
+        ("m.py:A", "class A(VariableOrder):\n def __init__(s, state, k): pass", "needs a param"),
+        ("m.py:A", "class A(VariableOrder):\n def __init__(s, state): pass", "must call super"),
+        ("m.py:A", "class A(VariableOrder):\n def score(s, x): 1 / 0", "line 4: ZeroDivision"),
+        ("m.py:A", "class A(VariableOrder):\n def score(s, x): pass", "m.py: TypeError"),
+        ("m.py:A", "class A(VariableOrder):\n def score(s, x): return 0 * 1e999", "not a number"),
+        (
+            "m.py:A",
+            "class A(VariableOrder):\n def choose(s): return s.state.variables[0]",
+            "only one value",
+        ),
+        ("dom+m.py:A", "class A(ValueOrder):\n def choose(s, x): return 99", "not in the domain"),
+        ("m.py:A(dom,chs)", "class A(Policy):\n def choose(s): return 2", "not an arm"),
+    ],
+)
+def test_a_faulty_class_gets_one_message(text, source, message, make, tmp_path):
+    (tmp_path / "m.py").write_text(HEAD + source)
+    with pytest.raises(InputError, match=message):
+        solve(make.pigeons(4), configure(text, base=tmp_path))
