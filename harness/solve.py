@@ -9,7 +9,7 @@ from typing import Any
 
 from harness.verify import verify
 from harness.xcsp import read
-from harness.xcsp.answers import format_instantiation
+from harness.xcsp.answers import STATUS_LINES, format_instantiation
 from solvers import native
 from solvers.build import require_compiled
 from solvers.configuration import Configuration, configure
@@ -19,11 +19,6 @@ from solvers.model.problem import Problem
 from solvers.outcome import Budget, Outcome, Status
 
 _COUNTERS = ("solutions", "nodes", "fails", "checks", "restarts", "load_s", "search_s")
-_VERDICTS = {
-    Status.SAT: "SATISFIABLE",
-    Status.UNSAT: "UNSATISFIABLE",
-    Status.OPTIMUM: "OPTIMUM FOUND",
-}
 
 
 @dataclass(frozen=True)
@@ -44,7 +39,7 @@ class Result:
         lines = [f"c {line}" for line in outcome.reason.splitlines()]
         if outcome.stopped_by:
             lines.append(f"c stopped by: {outcome.stopped_by}")
-        lines.append(f"s {_VERDICTS.get(outcome.status, outcome.status)}")
+        lines.append(f"s {STATUS_LINES[outcome.status]}")
         if self.instantiation and with_solution:
             lines.append(f"v {self.instantiation}")
         counters = {key: getattr(outcome, key) for key in _COUNTERS}
@@ -73,16 +68,14 @@ def solve(
     """The time limit is on the wall clock and includes reading. `on_line` gets an `o` line for
     each improvement, or with `all_solutions` a `v` line for each solution."""
     require_compiled()
-    for name, limit in (("time", time_limit), ("check", check_limit), ("node", node_limit)):
-        if limit is not None and not limit > 0:
-            raise InputError(f"the {name} limit must be above 0, not {limit}")
+    require_positive(time=time_limit, check=check_limit, node=node_limit)
     configuration = configuration or configure()
     began, cpu_began = monotonic(), process_time()
     problem = _read(file, time_limit)
     reading_s = process_time() - cpu_began
     if isinstance(problem, Outcome):
-        counters = dict.fromkeys(("nodes", "fails", "checks", "restarts", "search_s"), 0)
-        return Result(replace(problem, load_s=reading_s, **counters))  # type: ignore[arg-type]
+        idle = replace(problem, nodes=0, fails=0, checks=0, restarts=0)
+        return Result(replace(idle, load_s=reading_s, search_s=0.0))
 
     def announce(values: list[int], objective: int | None) -> None:
         if on_line and all_solutions:
@@ -105,6 +98,12 @@ def solve(
         if outcome.solution is None:
             return Result(outcome)
         return Result(outcome, _verified(problem, outcome.solution, outcome.objective))
+
+
+def require_positive(**limits: float | None) -> None:
+    for name, limit in limits.items():
+        if limit is not None and not limit > 0:
+            raise InputError(f"the {name} limit must be above 0, not {limit}")
 
 
 def _read(file: Path | str, time_limit: float | None) -> Problem | Outcome:

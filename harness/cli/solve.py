@@ -6,13 +6,13 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from solvers.errors import InputError
+from solvers.errors import InputError, unknown
 
 
 def command(
     file: Annotated[Path, typer.Argument(help="An XCSP instance, or a PyCSP3 model.")],
     config: Annotated[
-        str, Option("--config", "-c", help="Such as cacd, chs+max or ucb1(activity,cacd).")
+        str, Option("--config", "-c", help="Such as cacd, chs+max, ucb1(chs,cacd) or ace.")
     ] = "default",
     profile: Annotated[str, Option(help="tuned, luby or plain.")] = "tuned",
     settings: Annotated[
@@ -37,25 +37,51 @@ def command(
 
     from harness.solve import solve
     from solvers.configuration import configure, parse_settings
+    from solvers.external import PEERS
 
-    configuration = configure(config, profile, parse_settings(settings or []))
+    if config in PEERS:
+        if settings or all_solutions or profile != "tuned" or {check_limit, node_limit} != {None}:
+            raise InputError(f"{config} takes --seed and --time-limit; the rest is for native runs")
+        from harness.solve_peer import solve_with_peer
+
+        result = solve_with_peer(
+            _instance(file, data, variant), config, seed=seed, time_limit=time_limit
+        )
+        for _, bound in [] if as_json else result.outcome.bounds:
+            _say(f"o {bound}")
+    else:
+        _refuse_near_miss(config, list(PEERS))
+        configuration = configure(config, profile, parse_settings(settings or []))
+        result = solve(
+            _instance(file, data, variant),
+            configuration,
+            seed=seed,
+            time_limit=time_limit,
+            check_limit=check_limit,
+            node_limit=node_limit,
+            all_solutions=all_solutions,
+            on_line=None if as_json else _say,
+        )
+    _say(json.dumps(result.summary()) if as_json else "\n".join(result.lines(not all_solutions)))
+
+
+def _refuse_near_miss(config: str, peers: list[str]) -> None:
+    """A bare word may have been meant as a peer, which `configure` knows nothing of."""
+    from solvers.configuration import catalogue
+
+    known = ["default", *peers, *catalogue()["heuristics"], *catalogue()["policies"]]
+    if config.replace("-", "").isalnum() and config not in known:
+        raise InputError(unknown("configuration", config, known))
+
+
+def _instance(file: Path, data: list[str] | None, variant: str | None) -> Path:
     if file.suffix.lower() == ".py":
         from harness.suites.models import compile_model
 
-        file = compile_model(file, data[0] if data and len(data) == 1 else data, variant)
-    elif data or variant:
+        return compile_model(file, data[0] if data and len(data) == 1 else data, variant)
+    if data or variant:
         raise InputError(f"{file}: --data and --variant are for a PyCSP3 model, a .py file")
-    result = solve(
-        file,
-        configuration,
-        seed=seed,
-        time_limit=time_limit,
-        check_limit=check_limit,
-        node_limit=node_limit,
-        all_solutions=all_solutions,
-        on_line=None if as_json else _say,
-    )
-    _say(json.dumps(result.summary()) if as_json else "\n".join(result.lines(not all_solutions)))
+    return file
 
 
 def _say(text: str) -> None:

@@ -102,7 +102,7 @@ class Resolver:
 
         file, name = (side.strip() for side in term.name.rsplit(":", 1))
         if file not in self.sources:
-            self.sources[file] = users.read_source(self.base / Path(file).expanduser())
+            self.sources[file] = users.read_source(self.base / file)
         found = users.user_class(file, self.sources[file], name)
         kind, defaults = users.inspect_class(file, found)
         if kind not in (role, "policy"):

@@ -29,8 +29,8 @@ def read_source(path: Path) -> str:
         return importlib.util.decode_source(path.read_bytes())
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
-    except (SyntaxError, UnicodeError) as error:
-        raise InputError(f"{path}: not Python text in UTF-8: {error}") from error
+    except (SyntaxError, ValueError) as error:
+        raise InputError(f"{path}: cannot be read as Python text: {error}") from error
 
 
 def user_class(file: str, source: str, name: str, compiled: bool = False) -> type:

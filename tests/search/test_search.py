@@ -16,6 +16,7 @@ from solvers.model.problem import Objective
 from solvers.native import solve
 from solvers.outcome import Budget, Status
 
+ACE_KEYS = ("asgs", "wrgs")
 HEURISTICS = list(catalogue()["heuristics"])
 POLICIES = [f"{name}(activity+activity,cacd+max)" for name in catalogue()["policies"]]
 CHOICES = {
@@ -119,7 +120,9 @@ def test_a_seed_repeats_a_run_and_another_changes_it(make):
         return outcome.nodes, outcome.fails, outcome.checks
 
     for text, options in ("thompson(activity,rand+rand)", {}), ("dom", {"shuffle": True}):
-        assert counts(text, 1, **options) == counts(text, 1, **options) != counts(text, 2, **options)
+        assert (
+            counts(text, 1, **options) == counts(text, 1, **options) != counts(text, 2, **options)
+        )
     assert counts("dom", 1) == counts("dom", 2)
 
 
@@ -208,6 +211,3 @@ def test_plain_search_has_the_nodes_and_fails_of_ace(make, saved, need):
     outcome = solve(problem, configure("default", "plain"))
     assert (outcome.status, [outcome.nodes, outcome.fails]) == (Status.UNSAT, counts)
     assert outcome.nodes > 50
-
-
-ACE_KEYS = ("asgs", "wrgs")

@@ -15,7 +15,9 @@ from solvers.outcome import Outcome, Status
 
 
 def crowded(make, pigeons):
-    return make.pigeons(pigeons, pigeons + 2, Objective(True, "maximum", tuple(map(Var, range(pigeons)))))
+    return make.pigeons(
+        pigeons, pigeons + 2, Objective(True, "maximum", tuple(map(Var, range(pigeons))))
+    )
 
 
 def test_an_optimum_comes_with_its_bounds_and_a_valid_solution(arena, make, saved):

@@ -157,7 +157,7 @@ def test_activity_survives_the_rescaling_of_its_unit():
     ("shrinks", "probes", "mean"),
     [
         (lambda probe: True, 2, 1),
-        (lambda probe: probe != 1, 12, 11 / 12),  # t·s/√n = 2.201/12 against 0.2·11/12, at n = 13
+        (lambda probe: probe != 1, 13, 12 / 13),  # t/n < 0.2·(n - 1)/n, so t < 0.2·(n - 1)
         (lambda probe: probe == 1, 200, 1 / 200),
     ],
 )
