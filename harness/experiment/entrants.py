@@ -5,9 +5,9 @@ from difflib import get_close_matches
 from itertools import product
 from typing import Any
 
-from harness.runner import commands
 from harness.experiment.file import blaming
 from harness.experiment.schema import EntrantTable, Experiment
+from harness.runner import commands
 from harness.runner.entrant import Entrant, External, Native, native_version
 from harness.store.records import EntrantFacts, Limits
 from solvers.errors import InputError, unknown
@@ -53,7 +53,7 @@ def _sweep(name: str, options: Mapping[str, Any]) -> Iterator[tuple[str, dict[st
 def _native(
     name: str, config: str, table: EntrantTable, options: dict[str, Any], experiment: Experiment
 ) -> Native:
-    from solvers.build import require_compiled
+    from solvers.build import is_compiled, require_compiled
     from solvers.configuration import configure
 
     if table.args or table.program or table.files or table.input != "xcsp3":
@@ -61,7 +61,10 @@ def _native(
     require_compiled()
     profile = table.profile or experiment.profile
     configuration = configure(config, profile=profile, options=options, base=experiment.base)
-    definition, interpreted = configuration.definition(), configuration.interpreted
+    definition, interpreted = (
+        configuration.definition(),
+        configuration.interpreted or not is_compiled(),
+    )
     facts = EntrantFacts(name, "native", definition, native_version(), profile, interpreted)
     words = ["-c", config, "--profile", profile]
     for key, value in options.items():

@@ -8,53 +8,16 @@ from queue import Empty, SimpleQueue
 from typing import Any
 from uuid import uuid4
 
+import distributed
+
 from harness.experiment.schema import Cluster
+from harness.runner.batch import batch_cluster
 from harness.runner.job import Job, Lost
 from harness.runner.remote import FilesWanted, Parcel, pack, run_parcel
 from harness.store.records import Limits, Run
 from solvers.errors import InputError
 
-try:
-    import distributed
-    from dask_jobqueue.pbs import PBSCluster
-    from dask_jobqueue.slurm import SLURMCluster
-except ImportError as missing:
-    raise InputError(
-        f"{missing.name} is missing; install it with: pip install 'csp-arena[cluster]'"
-    ) from missing
-
 CONNECT_S = 10
-WORKER_MB = 1024  # for each run's supervisor and checker, beside the run's own limit
-
-
-def batch_cluster(table: Cluster, limits: Limits, folder: Path) -> Any:
-    """With TLS on credentials that last as long as it does, and no dashboard."""
-    options = dict(table.options)
-    for key in sorted(options.keys() & {"security", "protocol"}):
-        raise InputError(f"cluster.options.{key}: a cluster that arena starts always uses TLS")
-    # Dask serves a few plain HTTP routes even without a dashboard: none, and only on loopback.
-    unseen = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
-    options["scheduler_options"] = options.get("scheduler_options", {}) | unseen
-    options["worker_extra_args"] = [
-        *options.get("worker_extra_args", []),
-        *("--no-dashboard", "--dashboard-address", "127.0.0.1:0"),
-    ]
-    settings = {
-        "cores": table.cores,
-        "processes": 1,
-        "memory": f"{table.cores * ((limits.memory_mb or 0) + WORKER_MB)}MiB",
-        "walltime": table.walltime,
-        "queue": table.queue,
-        "account": table.account,
-        "job_name": "arena",
-        "shared_temp_directory": str(folder.absolute()),
-        "log_directory": str(folder.absolute() / "batch-logs"),
-    }
-    kind: Any = {"slurm": SLURMCluster, "pbs": PBSCluster}[table.kind]
-    try:
-        return kind(**(settings | options), security=True)
-    except (TypeError, ValueError, RuntimeError) as error:
-        raise InputError(f"cluster: {str(error).splitlines()[0]}") from error
 
 
 def _task(parcel: Parcel) -> Run | Lost | FilesWanted:
@@ -77,12 +40,12 @@ class DaskPool:
         self._flying: dict[Any, Job] = {}
         self._done: SimpleQueue[Any] = SimpleQueue()
         self._threads, self._counted = 0, 0.0
+        self._refusals: list[str] = []
         client_of: Any = distributed.Client
         with ExitStack() as stack:
             target = scheduler
             if table and not scheduler:
-                target = stack.enter_context(batch_cluster(table, limits, folder))
-                _submit(target, table)
+                target = stack.enter_context(batch_cluster(table, limits, folder, self._refusals))
             try:
                 client = client_of(target, timeout=CONNECT_S, set_as_default=False)
             except (OSError, ValueError) as error:
@@ -95,6 +58,8 @@ class DaskPool:
             raise InputError("the scheduler is gone; the finished runs are stored")
         if time.monotonic() - self._counted > 2:
             self._threads, self._counted = sum(self._client.nthreads().values()), time.monotonic()
+        if self._refusals and not self._threads:
+            raise InputError(f"cluster: cannot submit a job: {self._refusals[-1]}")
         return len(self._flying) <= 2 * self._threads
 
     def submit(self, job: Job, *, files: bool = False) -> None:
@@ -124,16 +89,6 @@ class DaskPool:
 
     def close(self) -> None:
         self._stack.close()
-
-
-def _submit(cluster: Any, table: Cluster) -> None:
-    """Jobs that end, as at their wall time, are replaced."""
-    try:
-        cluster.scale(jobs=table.jobs)
-        cluster.sync(cluster._correct_state)
-    except (RuntimeError, OSError) as error:
-        raise InputError(f"cluster: cannot submit a job: {error}") from error
-    cluster.adapt(minimum_jobs=table.jobs, maximum_jobs=table.jobs, interval="10s")
 
 
 def _result(future: Any) -> Run | Lost | FilesWanted:

@@ -21,10 +21,11 @@ _OUTPUTS = (".log", ".out")  # arguments that a solver writes to, and so not par
 @cache
 def native_version() -> str:
     """The engine and the readers: both decide what a native run does and how long it takes."""
-    from solvers.build import fingerprint
+    from solvers.build import fingerprint, is_compiled
 
     readers = sorted((Path(__file__).parents[1] / "xcsp").rglob("*.py"))
-    return sha256(" ".join([fingerprint(), *map(digest, readers)]).encode()).hexdigest()[:12]
+    content = sha256(" ".join([fingerprint(), *map(digest, readers)]).encode()).hexdigest()[:12]
+    return content if is_compiled() else f"{content} uncompiled"
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +73,7 @@ class External:
             program, template, label = peer.program, peer.command(), peer.version()
         else:
             program = commands.program(self.words[0], base)
-            template, label = [str(program), *words], program.name
+            template, label = [str(program), *words], ""
         named = (path for _, path in arguments if path and path.suffix not in _OUTPUTS)
         code = [program, *filter(Path.is_file, named)]
         for name in self.extras:
@@ -87,7 +88,7 @@ class External:
         told = {commands.PLACEHOLDERS.get(name) for name in commands.fields(template)}
         return replace(
             self,
-            facts=replace(self.facts, version=f"{label} ({content})"),
+            facts=replace(self.facts, version=f"{label}+{content}" if label else content),
             base=base,
             template=tuple(template),
             files=stamps,

@@ -126,7 +126,7 @@ def _conclude(run: Run, claim: Status, trace: Trace) -> None:
         if decided and (claim != Status.SAT or run.kind == "csp"):
             run.message = f"answered {claim}, but did not end within the limit"
     elif claim == Status.UNSUPPORTED:
-        run.status, run.outcome = claim, Ending.UNSUPPORTED
+        run.status, run.outcome, run.message = claim, Ending.UNSUPPORTED, _last_words(trace)
     elif decided and (trace.exit >= 0 or (run.verified and run.kind == "csp")):
         _require_consistent(run, claim)
         run.status = Status.SAT if run.verified and run.kind == "csp" else claim
@@ -163,6 +163,10 @@ def _cause(trace: Trace) -> str:
     how = f"exit code {trace.exit}"
     if trace.exit < 0:
         how = f"killed by signal {-trace.exit} ({signal.strsignal(-trace.exit)})"
+    return ": ".join(filter(None, [how, _last_words(trace)]))
+
+
+def _last_words(trace: Trace) -> str:
     lines = [line.strip() for line in trace.log[-4096:].splitlines()]
     said = [line for line in lines if line and not line.startswith(("at ", "... ", "s ", "v "))]
-    return f"{how}: {said[-1][:300]}" if said else how
+    return said[-1].removeprefix("c ")[:300] if said else ""

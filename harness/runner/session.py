@@ -151,8 +151,11 @@ def _versions(plan: Plan) -> dict[str, str]:
 
 def _pool(experiment: Experiment, plan: Plan, scheduler: str | None, out: Path) -> Pool:
     if scheduler or experiment.cluster:
-        from harness.runner.cluster import DaskPool
-
+        try:
+            from harness.runner.cluster import DaskPool
+        except ModuleNotFoundError as missing:
+            advice = "install it with: pip install 'csp-arena[cluster]'"
+            raise InputError(f"{missing.name} is missing; {advice}") from missing
         return DaskPool(scheduler, experiment.cluster, plan.limits, out)
     native = any(isinstance(entrant, Native) for _, entrant, _ in plan.pending)
     return LocalPool(plan.jobs or 1, native=native)

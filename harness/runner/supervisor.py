@@ -67,6 +67,7 @@ class Supervisor:
         return self._problem
 
     def _native(self, job: Job, entrant: Native) -> Run:
+        entrant.configuration.prepare()  # compiling a user's class is not part of the run
         launch = Launch(
             self._root / "run", job.limits, job.path, job.seed, (), entrant.configuration
         )
@@ -195,6 +196,9 @@ def main(channel: int, lifeline: int, native: bool, pinned: bool, place: int | N
         with suppress(EOFError, ConnectionError):
             while True:
                 runner.send(_attempt(supervisor, runner.recv()))
+    except Exception as error:
+        with suppress(ConnectionError):
+            runner.send(Lost(f"its supervisor failed: {error!r}", fatal=True))
     finally:
         Tree().kill()
         _remove(root)
@@ -203,7 +207,7 @@ def main(channel: int, lifeline: int, native: bool, pinned: bool, place: int | N
 def _attempt(supervisor: Supervisor, job: Job) -> Run | Lost:
     try:
         return supervisor.run(job)
-    except OSError as error:
+    except (OSError, InputError) as error:
         return Lost(str(error), fatal=True)
     except Exception as error:
         return Lost(f"arena failed to check it: {error!r}")

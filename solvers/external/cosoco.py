@@ -21,4 +21,4 @@ class Cosoco(Peer):
         return [str(self.program)]
 
     def version(self) -> str:
-        return f"cosoco {version('cosoco')}" if self.bundled else super().version()
+        return version("cosoco") if self.bundled else super().version()

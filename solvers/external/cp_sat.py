@@ -26,4 +26,4 @@ class CpSat(Peer):
     def version(self) -> str:
         if not self.bundled:
             return super().version()
-        return f"ortools {version('ortools')}, cpmpy {version('cpmpy')}"
+        return f"{version('ortools')} via CPMpy {version('cpmpy')}"

@@ -41,7 +41,8 @@ class Peer(ABC):
 
     def version(self) -> str:
         """For people to read. The runner adds the hash of the program."""
-        return self.program.name
+        number = re.search(r"\d+\.\d.*", self.program.name.removesuffix(".jar"))
+        return number[0] if number else ""
 
     @classmethod
     def platform(cls) -> dict[str, str]:

@@ -1,0 +1,80 @@
+"""A Dask cluster of Slurm or PBS jobs, with TLS on temporary credentials and no dashboard."""
+
+import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from dask_jobqueue.pbs import PBSCluster
+from dask_jobqueue.slurm import SLURMCluster
+from distributed.core import Status
+
+from harness.experiment.schema import Cluster
+from harness.store.records import Limits
+from solvers.errors import InputError
+
+KINDS: dict[str, Any] = {"slurm": SLURMCluster, "pbs": PBSCluster}
+WORKER_MB = 1024  # for each run's supervisor and checker, beside the run's own limit
+UNSEEN = "127.0.0.1:0"  # Dask serves a few HTTP routes even without a dashboard
+
+
+@contextmanager
+def batch_cluster(
+    table: Cluster, limits: Limits, folder: Path, refusals: list[str]
+) -> Iterator[Any]:
+    """What the batch system says when it refuses a job is added to `refusals`."""
+    options = _options(table, limits, folder)
+    kind = KINDS[table.kind]
+
+    class Job(kind.job_cls):  # type: ignore[misc, name-defined]
+        """Dask would only log a refusal, and then hang when it closes."""
+
+        async def start(self) -> None:
+            try:
+                await super().start()
+            except (RuntimeError, ValueError, OSError) as error:
+                refusals.append(str(error).rpartition("stderr:")[2].strip())
+                self.status = Status.running
+
+        async def close(self) -> None:
+            await super().close()
+            self.status = Status.closed
+
+    with TemporaryDirectory(prefix=".tls-", dir=options.pop("shared_temp_directory")) as secrets:
+        try:
+            cluster = kind(**options, security=True, shared_temp_directory=secrets, job_cls=Job)
+        except (TypeError, ValueError, RuntimeError) as error:
+            raise InputError(f"cluster: {str(error).splitlines()[0]}") from error
+        with cluster:
+            cluster.scale(jobs=table.jobs)
+            # Jobs that end, as at their wall time, are replaced.
+            cluster.adapt(minimum_jobs=table.jobs, maximum_jobs=table.jobs, interval="10s")
+            yield cluster
+
+
+def _options(table: Cluster, limits: Limits, folder: Path) -> dict[str, Any]:
+    for key in sorted(table.options.keys() & {"security", "protocol"}):
+        raise InputError(f"cluster.options.{key}: a cluster that arena starts always uses TLS")
+    options: dict[str, Any] = {
+        "cores": table.cores,
+        "processes": 1,
+        "memory": f"{table.cores * ((limits.memory_mb or 0) + WORKER_MB)}MiB",
+        "walltime": table.walltime,
+        "queue": table.queue,
+        "account": table.account,
+        "job_name": "arena",
+        "shared_temp_directory": folder,
+        "log_directory": folder / "batch-logs",
+        **table.options,
+    }
+    for key in ("shared_temp_directory", "log_directory"):
+        options[key] = path = str(Path(options[key]).expanduser().absolute())
+        if shlex.quote(path) != path:  # dask-jobqueue writes it into a shell script as it is
+            raise InputError(f"{path} cannot stand in a job script: set cluster.options.{key}")
+    hidden = {"dashboard": False, "dashboard_address": UNSEEN}
+    options["scheduler_options"] = options.get("scheduler_options", {}) | hidden
+    extra = ["--no-dashboard", "--dashboard-address", UNSEEN]
+    options["worker_extra_args"] = [*options.get("worker_extra_args", []), *extra]
+    return options
