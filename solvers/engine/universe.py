@@ -19,10 +19,10 @@ class Universe:
     absent. A sparse one lists its values. A huge one is dense and too large for a bit a value.
     """
 
-    def __init__(self, ranges: tuple[tuple[int, int], ...]) -> None:
+    def __init__(self, ranges: tuple[tuple[int, int], ...], enumerated: bool = False) -> None:
         size = sum([high - low + 1 for low, high in ranges])
         span = ranges[-1][1] - ranges[0][0] + 1
-        huge = size > max(MAX_BITS, 64 * len(ranges))
+        huge = not enumerated and size > max(MAX_BITS, 64 * len(ranges))
         dense = huge or span <= 64 or (size > 64 and span <= 2 * size)
         self.ranges: Final = ranges
         self.base: Final[i64] = ranges[0][0]

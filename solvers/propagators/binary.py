@@ -1,0 +1,151 @@
+"""Arc consistency on any relation between two variables, a word of values at a time."""
+
+from typing import Final, final
+
+from librt.vecs import vec
+from mypy_extensions import i64, u64
+
+from solvers.engine.bits import bit, lowest, popcount, words_for
+from solvers.engine.network import Network
+from solvers.engine.propagator import AT_ONCE, DOMAIN, FIXED, Propagator
+from solvers.engine.variable import Variable
+
+
+@final
+class Rows:
+    """For each index of one variable, the indices of the other that go with it, as bits.
+
+    Constraints over the same relation and universes share their rows.
+    """
+
+    def __init__(self, bits: object, count: i64, other_count: i64) -> None:
+        width = words_for(other_count)
+        words = vec[u64](bits)  # type: ignore[call-overload]
+        starts, ends = vec[i64]([0] * count), vec[i64]([0] * count)
+        conflicts: i64 = 0
+        for row in range(count):
+            allowed: i64 = 0
+            for k in range(width):
+                word = words[row * width + k]
+                if word != 0:
+                    starts[row] = k if allowed == 0 else starts[row]
+                    ends[row] = k + 1
+                    allowed += popcount(word)
+            conflicts = max(conflicts, other_count - allowed)
+        self.words: Final[vec[u64]] = words
+        self.width: Final = width
+        self.starts: Final = starts  # with `ends`: the words of each row that are not all 0
+        self.ends: Final = ends
+        self.conflicts: Final = conflicts  # the most that any row has
+        self.scratch: Final = vec[u64]([0] * width)
+
+
+@final
+class SmallBinary(Propagator):
+    """(x, y) is in a relation, over one-word domains. Arc consistent. A check is one row."""
+
+    def __init__(self, network: Network, x: Variable, y: Variable, of_x: Rows, of_y: Rows) -> None:
+        super().__init__(network, [x, y], AT_ONCE)
+        self.x: Final = x
+        self.y: Final = y
+        self.of_x: Final = of_x.words
+        self.of_y: Final = of_y.words
+        # While a domain is larger than this, it supports every value of the other.
+        self.safe_x: Final = of_y.conflicts
+        self.safe_y: Final = of_x.conflicts
+        x.watch(self, DOMAIN if of_y.conflicts > 1 else FIXED, 0)
+        y.watch(self, DOMAIN if of_x.conflicts > 1 else FIXED, 1)
+
+    def propagate(self) -> bool:
+        return self._revise(self.x, self.of_x, self.y) and self._revise(self.y, self.of_y, self.x)
+
+    def react(self, tag: i64) -> bool:
+        if tag == 0:
+            return self.x.size > self.safe_x or self._revise(self.x, self.of_x, self.y)
+        return self.y.size > self.safe_y or self._revise(self.y, self.of_y, self.x)
+
+    def _revise(self, source: Variable, rows: vec[u64], target: Variable) -> bool:
+        left, unsupported = source.word, target.word
+        checks: i64 = 0
+        while left != 0 and unsupported != 0:
+            row = lowest(left)
+            unsupported &= ~rows[row]
+            left &= left - 1
+            checks += 1
+        self.meter.checks += checks
+        return unsupported == 0 or target.keep_word(target.word ^ unsupported)
+
+
+@final
+class WideBinary(Propagator):
+    """(x, y) is in a relation. Arc consistent. A check is one word of a row."""
+
+    def __init__(self, network: Network, x: Variable, y: Variable, of_x: Rows, of_y: Rows) -> None:
+        super().__init__(network, [x, y], AT_ONCE)
+        self.x: Final = x
+        self.y: Final = y
+        self.of_x: Final = of_x
+        self.of_y: Final = of_y
+        x.watch(self, DOMAIN if of_y.conflicts > 1 else FIXED, 0)
+        y.watch(self, DOMAIN if of_x.conflicts > 1 else FIXED, 1)
+
+    def propagate(self) -> bool:
+        return self.react(0) and self.react(1)
+
+    def react(self, tag: i64) -> bool:
+        if tag == 0:
+            return self._revise(self.x, self.of_x, self.y, self.of_y)
+        return self._revise(self.y, self.of_y, self.x, self.of_x)
+
+    def _revise(self, source: Variable, forward: Rows, target: Variable, back: Rows) -> bool:
+        if source.size > back.conflicts:
+            return True
+        if source.size <= target.size:
+            return self._unite(source, forward, target)
+        return self._seek(source, target, back)
+
+    def _unite(self, source: Variable, rows: Rows, target: Variable) -> bool:
+        """Strikes out what each source value supports, until nothing is left unsupported."""
+        start, end = target.first >> 6, (target.last >> 6) + 1
+        for k in range(start, end):
+            rows.scratch[k] = target.mask(k)
+        checks: i64 = 0
+        for j in range(source.first >> 6, (source.last >> 6) + 1):
+            left = source.mask(j)
+            while left != 0 and start < end:
+                row = (j << 6) + lowest(left)
+                left &= left - 1
+                at = row * rows.width
+                for k in range(max(start, rows.starts[row]), min(end, rows.ends[row])):
+                    rows.scratch[k] &= ~rows.words[at + k]
+                    checks += 1
+                while start < end and rows.scratch[start] == 0:
+                    start += 1
+        self.meter.spend(checks)
+        for k in range(start, end):
+            if rows.scratch[k] != 0 and not target.keep(k, target.mask(k) ^ rows.scratch[k]):
+                return False
+        return True
+
+    def _seek(self, source: Variable, target: Variable, rows: Rows) -> bool:
+        """Looks for a support of each target value."""
+        start, end = source.first >> 6, (source.last >> 6) + 1
+        for k in range(start, end):
+            rows.scratch[k] = source.mask(k)
+        checks: i64 = 0
+        for j in range(target.first >> 6, (target.last >> 6) + 1):
+            left = target.mask(j)
+            kept: u64 = 0
+            while left != 0:
+                row = (j << 6) + lowest(left)
+                left &= left - 1
+                at = row * rows.width
+                for k in range(max(start, rows.starts[row]), min(end, rows.ends[row])):
+                    checks += 1
+                    if rows.words[at + k] & rows.scratch[k] != 0:
+                        kept |= bit(row)
+                        break
+            if not target.keep(j, kept):
+                return False
+        self.meter.spend(checks)
+        return True

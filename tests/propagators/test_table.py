@@ -1,0 +1,73 @@
+import random
+
+import numpy as np
+import pytest
+
+from solvers.model.constraint import STAR, Extension, Group, Table
+from solvers.model.domain import Domain
+from solvers.model.expressions import Param, Var
+from solvers.posting import tables
+from tests.engine_tools import assert_sound, network_of, problem_of
+
+VALUES = [-70, -2, 0, 1, 3, 64, 130]
+AROUND = {"small": [], "wide": [(-70, 130)], "huge": [(-70, 10**9)]}
+
+
+def random_table(rng, arity, supports, stars):
+    def cell():
+        return STAR if stars and rng.random() < 0.15 else rng.choice(VALUES)
+
+    count = rng.choice(
+        [0, 1, 5, 7 ** (arity - 1), 7**arity // 3, 7**arity][: 6 if arity < 4 else 5]
+    )
+    rows = [[cell() for _ in range(arity)] for _ in range(count)]
+    return Table(np.array(rows, dtype=np.int64).reshape(count, arity), supports)
+
+
+def domains(rng, count, size):
+    within = [rng.sample(VALUES, rng.randint(1, 4)) for _ in range(count)]
+    ranges = [[*rng.choice([[], AROUND[size]]), *((v, v) for v in values)] for values in within]
+    return [Domain.union(spans) for spans in ranges], within
+
+
+@pytest.mark.parametrize("size", ["small", "wide"])
+@pytest.mark.parametrize(
+    ("supports", "stars", "lifted"),
+    [
+        (True, False, None),
+        (True, True, None),
+        (True, True, "MAX_COLUMN"),
+        (False, False, None),
+        (False, False, "MAX_COMPLEMENT"),
+    ],
+)
+def test_a_table_is_domain_consistent(size, supports, stars, lifted, monkeypatch):
+    if lifted:
+        monkeypatch.setattr(tables, lifted, 0)
+    for seed in range(60):
+        rng = random.Random(seed)
+        arity = rng.randint(1, 4)
+        declared, within = domains(rng, arity, size)
+        table = Extension(tuple(map(Var, range(arity))), random_table(rng, arity, supports, stars))
+        assert_sound(problem_of(declared, table), rng, "domain", within)
+
+
+@pytest.mark.parametrize("size", AROUND)
+def test_tables_take_stars_constants_and_repeated_variables(size):
+    for seed in range(150):
+        rng = random.Random(seed)
+        arity = rng.randint(2, 3)
+        declared, within = domains(rng, 4, size)
+        table = random_table(rng, arity, rng.random() < 0.5, rng.random() < 0.5)
+        kinds = tuple(rng.random() < 0.9 for _ in range(arity))
+        rows = np.array([[rng.randrange(4) for _ in kinds] for _ in range(2)])
+        group = Group(Extension(tuple(map(Param, range(arity))), table), rows, kinds)
+        assert_sound(problem_of(declared, group), rng, within=within)
+
+
+def test_the_members_of_a_group_share_one_table():
+    table = random_table(random.Random(5), 3, True, False)
+    template = Extension(tuple(map(Param, range(3))), Table(np.r_[table.rows, [[0, 0, 0]]], True))
+    group = Group(template, np.array([[0, 1, 2], [1, 2, 3]]), (True,) * 3)
+    one, other = network_of(problem_of([Domain.of(VALUES)] * 4, group)).propagators
+    assert all(a is b for a, b in zip(one.columns, other.columns, strict=True))
