@@ -15,7 +15,7 @@ class RecentFailures(VariableOrder):
         self.blame = [1.0] * len(state.variables)
 
     def score(self, x: Variable) -> float:
-        return self.blame[x.id] / x.size
+        return self.blame[x.id] / float(x.size)
 
     def failed(self, culprit: Propagator | None) -> None:
         if culprit is not None:

@@ -30,7 +30,9 @@ def solve_with_peer(
         raise InputError(f"a peer's seed lies from 0 to {2**31 - 1}, not {seed}")
     path = Path(file).absolute()
     table = LimitsTable(wall_s=min(time_limit or _LONGEST_S, _LONGEST_S))
-    experiment = Experiment(instances=[str(path)], entrants=[peer], limits=table)
+    experiment = Experiment(
+        instances=[str(path)], entrants=[peer], limits=table, source="--config", text=""
+    )
     limits = effective_limits(experiment, local=True, jobs=1)
     (entrant,) = resolve_entrants(experiment, limits)
     job = Job(path.name, path, digest(path), entrant, seed, limits)

@@ -204,7 +204,7 @@ def test_incremental_orders_search_the_tree_of_their_definitions(learning, make,
 def test_plain_search_has_the_nodes_and_fails_of_ace(make, saved, need):
     problem = make.tables(3, 20, 8, 110, 0.3)
     (jar,) = Path(find_spec("pycsp3").submodule_search_locations[0]).glob("solvers/ace/*.jar")
-    plain = "-npc -varh=Dom -valh=First -lc=0 -ng=no -r_c=2000000000 -adn=0".split()
+    plain = ["-npc", "-varh=Dom", "-valh=First", "-lc=0", "-ng=no", "-r_c=2000000000", "-adn=0"]
     command = [need("java"), "-jar", jar, saved(problem), *plain]
     said = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     counts = [int(re.findall(rf"{key}: *([\d,]+)", said)[-1].replace(",", "")) for key in ACE_KEYS]

@@ -74,7 +74,8 @@ def test_what_is_unsupported_is_named(arena, tmp_path):
 
 def test_a_model_is_compiled_with_its_data(arena, tmp_path):
     (tmp_path / "model.py").write_text(
-        "from pycsp3 import *\nx = VarArray(size=data, dom=range(data))\nsatisfy(x[0] < x[1] - x[2])"
+        "from pycsp3 import *\n"
+        "x = VarArray(size=data, dom=range(data))\nsatisfy(x[0] < x[1] - x[2])"
     )
     answer = json.loads(arena("solve", "model.py", "--data", 3, "--all", "--json").stdout)
     assert answer["solutions"] == 4
