@@ -115,6 +115,7 @@ def _indices(cells: NDArray[Any], universe: Universe) -> Values:
     cells = cells.astype(np.int64)
     base = int(universe.base)
     clipped = np.minimum(np.maximum(cells, base), int(universe.top))
+    indices: Values
     if universe.dense:
         indices, found = clipped - base, clipped
     else:
