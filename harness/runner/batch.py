@@ -10,6 +10,7 @@ from typing import Any
 from dask_jobqueue.pbs import PBSCluster
 from dask_jobqueue.slurm import SLURMCluster
 from distributed.core import Status
+from distributed.security import Security
 
 from harness.experiment.schema import Cluster
 from harness.store.records import Limits
@@ -44,7 +45,7 @@ def batch_cluster(
 
     with TemporaryDirectory(prefix=".tls-", dir=options.pop("shared_temp_directory")) as secrets:
         try:
-            cluster = kind(**options, security=True, shared_temp_directory=secrets, job_cls=Job)
+            cluster = kind(**options, security=_credentials(Path(secrets)), job_cls=Job)
         except (TypeError, ValueError, RuntimeError) as error:
             raise InputError(f"cluster: {str(error).splitlines()[0]}") from error
         with cluster:
@@ -52,6 +53,18 @@ def batch_cluster(
             # Jobs that end, as at their wall time, are replaced.
             cluster.adapt(minimum_jobs=table.jobs, maximum_jobs=table.jobs, interval="10s")
             yield cluster
+
+
+def _credentials(folder: Path) -> Security:
+    """Fresh ones, as files in a folder that only this user can enter."""
+    made = Security.temporary()  # type: ignore[no-untyped-call]
+    cert, key = folder / "cert.pem", folder / "key.pem"
+    cert.write_text(made.tls_worker_cert)
+    key.write_text(made.tls_worker_key)
+    files = {"tls_ca_file": str(cert)}
+    for role in ("client", "scheduler", "worker"):
+        files |= {f"tls_{role}_cert": str(cert), f"tls_{role}_key": str(key)}
+    return Security(require_encryption=True, **files)  # type: ignore[no-untyped-call]
 
 
 def _options(table: Cluster, limits: Limits, folder: Path) -> dict[str, Any]:
