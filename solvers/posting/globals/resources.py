@@ -1,0 +1,54 @@
+"""Machines and cumulative resources, as both noOverlap and cumulative post them."""
+
+from itertools import combinations
+
+from solvers.engine.variable import Variable
+from solvers.model.domain import Domain
+from solvers.posting.builder import Builder
+from solvers.propagators.cumulative import Overload, TimeTable
+from solvers.propagators.disjunctive import Disjunctive
+from solvers.propagators.no_overlap import Boxes, Disjunction
+
+MAX_ORDERED = 100  # tasks; more would make too many pairs
+MAX_LAPS = 1000  # times that a cycle of orders may push its bounds round before it fails
+MAX_ENERGY = 1 << 60
+
+
+def _reach(starts: list[Variable], lengths: list[Variable]) -> int:
+    """No time that a propagator computes lies further from 0."""
+    return max(max(-x.lo, x.hi) for x in starts) + sum(max(-x.lo, x.hi) for x in lengths)
+
+
+def guard_times(starts: list[Variable], lengths: list[Variable], b: Builder) -> None:
+    b.guard(8 * _reach(starts, lengths))
+
+
+def post_machine(starts: list[Variable], lengths: list[Variable], b: Builder) -> None:
+    """Two or more tasks of positive length run one at a time."""
+    horizon = max(x.hi for x in starts) - min(x.lo for x in starts)
+    if len(starts) <= MAX_ORDERED and horizon <= MAX_LAPS * sum(x.lo for x in lengths):
+        # Deciding an order settles more than deciding a start, so each pair gets a variable.
+        for (x, p), (y, q) in combinations(zip(starts, lengths, strict=True), 2):
+            if x is y:
+                b.insist(False)
+            elif x.hi + p.hi > y.lo and y.hi + q.hi > x.lo:
+                Disjunction(b.network, x, p, y, q, b.fresh(Domain.between(0, 1)))
+    else:
+        b.insist(len(set(starts)) == len(starts))
+        Boxes(b.network, starts, lengths, 1, False)
+    if len(starts) > 2:
+        Disjunctive(b.network, starts, lengths)
+
+
+def post_resource(
+    starts: list[Variable],
+    lengths: list[Variable],
+    heights: list[Variable],
+    capacity: Variable,
+    b: Builder,
+) -> None:
+    """No height is negative, and those of the running tasks never sum to more than the capacity."""
+    TimeTable(b.network, starts, lengths, heights, capacity)
+    energy = (capacity.hi + max(x.hi for x in heights)) * _reach(starts, lengths)
+    if len(starts) > 2 and energy < MAX_ENERGY:
+        Overload(b.network, starts, lengths, heights, capacity)

@@ -1,0 +1,52 @@
+"""Predicates of the constraints that compare terms."""
+
+from itertools import combinations, pairwise
+
+from solvers.model.expressions import Expr
+from solvers.model.globals import AllDifferent, AllDifferentLists, AllEqual, Lex, Precedence
+from solvers.posting.builder import Builder
+from solvers.posting.reification.base import among, call, equal, every, named, some, spell
+
+
+@spell.register
+def _(constraint: AllDifferent, b: Builder) -> Expr:
+    pairs = combinations(constraint.terms, 2)
+    return every(some([call("ne", x, y), among(x, constraint.excepting)]) for x, y in pairs)
+
+
+@spell.register
+def _(constraint: AllDifferentLists, b: Builder) -> Expr:
+    return every(
+        some([call("not", equal(left, right)), *(equal(left, row) for row in constraint.excepting)])
+        for left, right in combinations(constraint.lists, 2)
+    )
+
+
+@spell.register
+def _(constraint: AllEqual, b: Builder) -> Expr:
+    terms, excepting = constraint.terms, constraint.excepting
+    pairs = combinations(terms, 2) if excepting else pairwise(terms)
+    return every(
+        some([call("eq", x, y), among(x, excepting), among(y, excepting)]) for x, y in pairs
+    )
+
+
+@spell.register
+def _(constraint: Lex, b: Builder) -> Expr:
+    rest: Expr = int(not constraint.strict)
+    for x, y in zip(reversed(constraint.left), reversed(constraint.right), strict=True):
+        rest = named(every([call("le", x, y), some([call("lt", x, y), rest])]), b)
+    return rest
+
+
+@spell.register
+def _(constraint: Precedence, b: Builder) -> Expr:
+    tests = []
+    for earlier, later in pairwise(constraint.values):
+        met: Expr = 0
+        for term in constraint.terms:
+            tests.append(some([call("ne", term, later), met]))
+            met = named(some([met, call("eq", term, earlier)]), b)
+    if constraint.covered and constraint.values:
+        tests.append(among(constraint.values[-1], constraint.terms))
+    return every(tests)
