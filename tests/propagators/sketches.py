@@ -6,7 +6,7 @@ from random import Random
 from solvers.model.constraint import Condition
 from solvers.model.domain import Domain
 from solvers.model.expressions import Call, Var
-from tests.engine_tools import assert_sound, problem_of
+from tests.engine_tools import assert_sound, network_of, problem_of
 
 # More values, which make a domain wide, sparse or huge. The search starts by removing them.
 ROOM = [[], [(0, 100)], [(500, 500), (9000, 9000)], [(0, 10**6)], [(-(10**6), 10**6)]]
@@ -60,3 +60,14 @@ def check(draw, rounds=60, messy=False, consistency=None):
         else:
             roomy = [Domain.union([*domain.ranges, *rng.choice(ROOM)]) for domain in domains]
             assert_sound(problem_of(roomy, constraint), rng, within=list(map(list, domains)))
+
+
+def filtered(bounds, constraint):
+    """The variables once the root is propagated, or None if that fails."""
+    domains = [d if isinstance(d, Domain) else Domain.between(*d) for d in bounds]
+    network = network_of(problem_of(domains, constraint))
+    return network.variables[: len(domains)] if network.start() else None
+
+
+def variables(stop, start=0):
+    return tuple(map(Var, range(start, stop)))

@@ -1,7 +1,8 @@
 import pytest
 
+from solvers.model.constraint import Condition
 from solvers.model.globals import BinLoads, BinPacking
-from tests.propagators.sketches import check
+from tests.propagators.sketches import check, filtered, variables
 
 
 def sizes(sketch, least):
@@ -38,3 +39,14 @@ def test_bin_numbers_may_lie_far_apart():
         return BinPacking(bins, (1, 2, 3, 4), sketch.condition(7))
 
     check(draw, rounds=8)
+
+
+def test_an_item_leaves_a_full_bin_and_joins_one_that_needs_it():
+    limits = (Condition("le", 4), Condition("ge", 6), Condition("le", 9))
+    items = filtered([(0, 2), (0, 1), (0, 2)], BinLoads(variables(3), (5, 2, 1), limits))
+    assert [x.values() for x in items] == [[1], [0, 1], [0, 1, 2]]
+
+
+def test_space_that_no_item_fits_is_lost():
+    packing = BinPacking((0, *variables(4)), (4, 3, 3, 3, 2), Condition("le", 5))
+    assert filtered([(0, 2)] * 4, packing) is None

@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
 
+from solvers.model.domain import Domain
 from solvers.model.globals import Automaton, Regular
-from tests.propagators.sketches import check
+from tests.engine_tools import network_of, problem_of
+from tests.propagators.sketches import check, filtered, variables
 
 
 def regular(sketch, states=4, arcs=14, length=(0, 5)):
@@ -24,3 +26,18 @@ def test_layers_of_several_words_are_domain_consistent(states, arcs):
 
 def test_regular_takes_constants_repeats_and_expressions():
     check(regular, messy=True)
+
+
+EVEN_ONES = Automaton(2, np.array([(0, 0, 0), (0, 1, 1), (1, 0, 1), (1, 1, 0)]), 0, (0,))
+
+
+def test_a_huge_variable_keeps_only_what_the_automaton_reads():
+    assert filtered([(1, 1), (-(10**9), 10**9)], Regular(variables(2), EVEN_ONES))[1].values() == [
+        1
+    ]
+
+
+def test_constraints_and_positions_share_equal_layers():
+    rows = [Regular(variables(start + 50, start), EVEN_ONES) for start in (0, 50)]
+    network = network_of(problem_of([Domain.between(0, 1)] * 100, *rows))
+    assert len({id(layer) for graph in network.propagators for layer in graph.layers}) == 3
