@@ -1,5 +1,6 @@
 """Job slots on Dask workers: someone's scheduler, or batch jobs that we submit."""
 
+import signal
 import time
 import warnings
 from contextlib import ExitStack, suppress
@@ -11,7 +12,6 @@ from uuid import uuid4
 import distributed
 
 from harness.experiment.schema import Cluster
-from harness.runner.batch import batch_cluster
 from harness.runner.job import Job, Lost
 from harness.runner.remote import FilesWanted, Parcel, pack, run_parcel
 from harness.store.records import Limits, Run
@@ -45,6 +45,12 @@ class DaskPool:
         with ExitStack() as stack:
             target = scheduler
             if table and not scheduler:
+                # Importing dask-jobqueue takes over Ctrl-C, and fails in a worker's thread.
+                handler = signal.getsignal(signal.SIGINT)
+                from harness.runner.batch import batch_cluster
+
+                if signal.getsignal(signal.SIGINT) is not handler:
+                    signal.signal(signal.SIGINT, handler)
                 target = stack.enter_context(batch_cluster(table, limits, folder, self._refusals))
             try:
                 client = client_of(target, timeout=CONNECT_S, set_as_default=False)
@@ -95,8 +101,9 @@ def _result(future: Any) -> Run | Lost | FilesWanted:
     try:
         # If the worker died holding the result, this would wait for the whole run again.
         result: Run | Lost | FilesWanted = future.result(timeout=CONNECT_S)
-    except ImportError as error:
-        return Lost(f"a worker lacks arena: {error}", fatal=True)
     except Exception as error:
+        if isinstance(error, ImportError) or "deserialization" in str(error):
+            cause = "the scheduler and the workers need this version of csp-arena[cluster]"
+            return Lost(f"{cause} ({str(error).splitlines()[0]})", fatal=True)
         return Lost(f"the cluster lost it: {error!r}")
     return result

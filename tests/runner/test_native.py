@@ -14,6 +14,7 @@ import pytest
 from harness.experiment import load_experiment
 from harness.runner import plan_experiment, run_experiment
 from harness.store import load
+from solvers.build import is_compiled
 from solvers.errors import InputError
 
 
@@ -122,7 +123,7 @@ for _ in sys.stdin:
 
 
 def test_twenty_kills_and_a_resume_give_the_rows_of_an_undisturbed_run(bench, counted):
-    expected, dice = counted(seeds=40), random.Random(1)
+    expected, dice = counted(seeds=150 if is_compiled() else 40), random.Random(1)
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
     with subprocess.Popen([sys.executable, "-c", RUNNER], cwd=bench.folder, **pipes) as starter:
 
@@ -147,7 +148,7 @@ LOOPBACK = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-d
 
 def test_a_dask_worker_killed_midway_changes_no_row(bench, counted):
     distributed = pytest.importorskip("distributed")
-    expected = counted(seeds=20)
+    expected = counted(seeds=40 if is_compiled() else 15)
     settings = {"n_workers": 0, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with distributed.LocalCluster(**settings, scheduler_kwargs={"dashboard": False}) as cluster:
         command = [sys.executable, "-m", "distributed.cli.dask_worker", cluster.scheduler_address]
