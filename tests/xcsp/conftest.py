@@ -9,6 +9,7 @@ from harness.xcsp import read
 def read_text(tmp_path):
     def load(text):
         path = tmp_path / "case.xml"
+        path.unlink(missing_ok=True)  # overwriting makes some file systems wait for the disk
         path.write_text(text, encoding="utf-8")
         return read(path)
 
