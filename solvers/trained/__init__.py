@@ -1,0 +1,34 @@
+"""Trained hyper-heuristics as plain data, and the JSON file that holds one.
+
+    trained = Trained("matrix", ["fbz+mnc", "mrv+mnc"], Matrix(["p1", "p2"], [[0, 1], [1, 1]]))
+    trained.save(path)                                  # then `-c path` runs it, or:
+    solvers.configuration.configure_trained(trained)    # a Configuration with no file
+
+`solvers.native` has `root_features` and `instance_features`. With the option `trace=N`, a run
+gives the features of its first N choices in `Outcome.met`, and the cells or points that it used in
+`regions_used(outcome.plays)`.
+"""
+
+from solvers.trained.auto import Auto, Forest, Linear, Switch, Tree
+from solvers.trained.features import INSTANCE_FEATURES, NODE_FEATURES, PROBING_FEATURES
+from solvers.trained.file import Trained, load
+from solvers.trained.selectors import Grid, Matrix, Mlp, Points, Uniform, regions_used
+
+__all__ = [
+    "INSTANCE_FEATURES",
+    "NODE_FEATURES",
+    "PROBING_FEATURES",
+    "Auto",
+    "Forest",
+    "Grid",
+    "Linear",
+    "Matrix",
+    "Mlp",
+    "Points",
+    "Switch",
+    "Trained",
+    "Tree",
+    "Uniform",
+    "load",
+    "regions_used",
+]

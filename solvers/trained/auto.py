@@ -1,0 +1,127 @@
+"""The model that chooses a configuration for a whole instance, and its learners.
+
+A learner predicts a cost for each choice, in any unit: the least wins, the first among equals. For
+a classifier, store minus its scores.
+"""
+
+from array import array
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from solvers.trained.features import INSTANCE_FEATURES
+from solvers.trained.plain import Record, require, require_features, require_shape
+from solvers.trained.selectors import Model
+
+
+@dataclass(frozen=True)
+class Linear(Record):
+    """Choice k costs `biases[k]` + `weights[k]` · features. Fold any scaling into them."""
+
+    kind = "linear"
+    weights: Sequence[Sequence[float]]
+    biases: Sequence[float]
+
+    def check_sizes(self, features: int, choices: int) -> None:
+        require_shape("weights", self.weights, choices, features)
+        require(len(self.biases) == choices, f"biases: expected {choices}")
+
+    def predict(self, vector: Sequence[float]) -> list[float]:
+        return [
+            bias + sum(weight * value for weight, value in zip(row, vector, strict=True))
+            for row, bias in zip(self.weights, self.biases, strict=True)
+        ]
+
+
+@dataclass(frozen=True)
+class Tree(Record):
+    """As scikit-learn's `tree_`. Node i goes to `left[i]` if feature `feature[i]` is at most
+    `threshold[i]`, and else to `right[i]`. A leaf has a negative `left`, and a cost for each choice
+    in `values[i]`; other nodes may have none."""
+
+    feature: Sequence[int]
+    threshold: Sequence[float]
+    left: Sequence[int]
+    right: Sequence[int]
+    values: Sequence[Sequence[float]]
+
+    def check_sizes(self, features: int, choices: int) -> None:
+        size = len(self.left)
+        require(size, "trees: one has no node")
+        require_shape("trees", [self.feature, self.threshold, self.right, self.values], 4, size)
+        for node, left in enumerate(self.left):
+            if left < 0:
+                require(len(self.values[node]) == choices, f"trees: a leaf needs {choices} values")
+            else:
+                later = node < left < size and node < self.right[node] < size
+                require(later, "trees: a node's children must come after it")
+                require(0 <= self.feature[node] < features, "trees: a node tests no known feature")
+
+    def predict(self, vector: Sequence[float]) -> Sequence[float]:
+        node = 0
+        while self.left[node] >= 0:
+            low = vector[self.feature[node]] <= self.threshold[node]
+            node = self.left[node] if low else self.right[node]
+        return self.values[node]
+
+
+@dataclass(frozen=True)
+class Forest(Record):
+    """The mean of its trees. They see the features in single precision, as scikit-learn's do."""
+
+    kind = "forest"
+    trees: Sequence[Tree]
+
+    def check_sizes(self, features: int, choices: int) -> None:
+        require(self.trees, "trees: there is none")
+        for tree in self.trees:
+            tree.check_sizes(features, choices)
+
+    def predict(self, vector: Sequence[float]) -> list[float]:
+        single = array("f", vector)
+        leaves = [tree.predict(single) for tree in self.trees]
+        return [sum(costs) / len(leaves) for costs in zip(*leaves, strict=True)]
+
+
+@dataclass(frozen=True)
+class Switch(Record):
+    """After this many nodes in all, the search restarts with the choice of `learner`; without one,
+    with the next best choice not yet tried. If the choice stays the same, nothing happens."""
+
+    after: int
+    learner: Linear | Forest | None = None
+
+
+@dataclass(frozen=True)
+class Auto(Model):
+    """Only the `features` that it names are computed. With none, it is a constant choice."""
+
+    kind = "auto"
+    features: Sequence[str]
+    learner: Linear | Forest
+    switches: Sequence[Switch] = ()
+
+    def check(self) -> None:
+        require_features(self.features, INSTANCE_FEATURES)
+        nodes = [0, *(switch.after for switch in self.switches), 10**18]
+        require(all(a < b for a, b in pairwise(nodes)), "switches: `after` must increase from 1")
+
+    def check_choices(self, count: int) -> None:
+        for learner in (self.learner, *(switch.learner for switch in self.switches)):
+            if learner is not None:
+                learner.check_sizes(len(self.features), count)
+
+    def schedule(self, features: Mapping[str, float]) -> list[tuple[int, int]]:
+        """The choices in turn, each with the count of nodes from which it leads."""
+        vector = [features[name] for name in self.features]
+        turns: list[tuple[int, int]] = []
+        costs: list[float] = []
+        for switch in (Switch(0, self.learner), *self.switches):
+            costs = switch.learner.predict(vector) if switch.learner else costs
+            tried = set() if switch.learner else {choice for _, choice in turns}
+            left = [choice for choice in range(len(costs)) if choice not in tried]
+            if left:
+                choice = min(left, key=costs.__getitem__)
+                if not turns or choice != turns[-1][1]:
+                    turns.append((switch.after, choice))
+        return turns

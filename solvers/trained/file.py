@@ -1,0 +1,93 @@
+"""A model with what it chooses among and what it was trained on, as JSON."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+from solvers.errors import InputError
+from solvers.trained.auto import Auto
+from solvers.trained.plain import Record, record_from, require
+from solvers.trained.selectors import Grid, Matrix, Mlp, Points, Uniform
+
+FORMAT = "csp-arena trained heuristic"
+VERSION = 1
+MAX_BYTES = 1 << 24
+MAX_CHOICES = 1000
+
+
+@dataclass(frozen=True)
+class Trained(Record):
+    """`choices` are built-in configurations: a heuristic with or without a value order, and for
+    `Auto` also policies over those. `instances` are the SHA-256 hashes of the training files.
+    `profile` and `options` say how it was trained, and `notes` holds anything else, as JSON."""
+
+    method: str
+    choices: Sequence[str]
+    model: Uniform | Grid | Matrix | Points | Mlp | Auto
+    profile: str = "classic"
+    options: Mapping[str, Any] = field(default_factory=dict)
+    instances: Sequence[str] = ()
+    notes: Mapping[str, Any] = field(default_factory=dict)
+
+    def check(self) -> None:
+        require(0 < len(self.choices) <= MAX_CHOICES, f"choices: expected 1 to {MAX_CHOICES}")
+        self.model.check_choices(len(self.choices))
+
+    @cached_property
+    def digest(self) -> str:
+        """Of all that decides a search, so that notes can change and finished runs stay valid."""
+        return sha256(_json([self.choices, self.model]).encode()).hexdigest()
+
+    def dumps(self) -> str:
+        entries = {"format": FORMAT, "version": VERSION, **self.plain()}
+        lines = [f" {_json(key)}: {_json(value)}" for key, value in entries.items()]
+        text = "{\n" + ",\n".join(lines) + "\n}\n"
+        require(len(text) <= MAX_BYTES, f"a trained file holds at most {MAX_BYTES >> 20} MB")
+        return text
+
+    def save(self, path: Path) -> None:
+        """Replaces the file in one step, so an interruption leaves the old one."""
+        partial = path.with_name(f".{path.name}.partial")
+        partial.write_text(self.dumps(), encoding="utf-8")
+        partial.replace(path)
+
+
+def load(path: Path) -> Trained:
+    """Raises InputError for a file that is damaged, foreign or newer."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+        require(len(content) <= MAX_BYTES, f"a trained file holds at most {MAX_BYTES >> 20} MB")
+        return _parse(content)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+
+
+def _parse(content: bytes) -> Trained:
+    try:
+        data = json.loads(content)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"is damaged, or not JSON: {error}") from error
+    ours = isinstance(data, dict) and data.pop("format", None) == FORMAT
+    require(ours, "is not a file that `arena train` wrote")
+    version = data.pop("version", None)
+    require(type(version) is int and version >= 1, "is damaged: it has no version")
+    require(version <= VERSION, f"has format version {version}: it needs a newer csp-arena")
+    try:
+        trained: Trained = record_from(data, [Trained])
+    except InputError as error:
+        raise InputError(f"is damaged: {error}") from error
+    return trained
+
+
+def _json(value: Any) -> str:
+    def plain(item: Any) -> Any:
+        return item.plain() if isinstance(item, Record) else item.tolist()
+
+    return json.dumps(value, default=plain, separators=(",", ":"))

@@ -1,0 +1,119 @@
+"""Models that make a choice at every node. A choice is a position in `Trained.choices`."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from solvers.trained.features import NODE_FEATURES
+from solvers.trained.plain import Record, require, require_features, require_shape
+
+REGION = "region "
+
+
+def regions_used(plays: Mapping[str, int]) -> dict[int, int]:
+    """How often a run with the option `trace` used each point, or each cell (row × width + column)
+    of a matrix or grid."""
+    found = {name.removeprefix(REGION): n for name, n in plays.items() if name.startswith(REGION)}
+    return {int(number): n for number, n in found.items() if number.isdigit()}
+
+
+@dataclass(frozen=True)
+class Model(Record):
+    def check_choices(self, count: int) -> None:
+        """Raises InputError unless it chooses among this many."""
+
+
+@dataclass(frozen=True)
+class Uniform(Model):
+    """Any choice, drawn anew at each node."""
+
+    kind = "random"
+
+
+@dataclass(frozen=True)
+class Matrix(Model):
+    """`cells[i][j]` is the choice where the first feature lies in the i-th of equal parts of 0..1,
+    and the second in the j-th. A part holds its lower end, and the last one 1 too."""
+
+    kind = "matrix"
+    features: Sequence[str]
+    cells: Sequence[Sequence[int]]
+
+    def check(self) -> None:
+        _require_two(self.features)
+        require(self.cells and self.cells[0], "cells: there is none")
+        require_shape("cells", self.cells, len(self.cells), len(self.cells[0]))
+
+    def check_choices(self, count: int) -> None:
+        _require_labels("cells", (cell for row in self.cells for cell in row), count)
+
+
+@dataclass(frozen=True)
+class Grid(Model):
+    """`costs[i][j][k]` is the mean cost of choice k at (`axes[0][i]`, `axes[1][j]`). The nearest
+    point decides: by its cheapest choice, or if `probabilistic` by a draw with weights 1 / cost."""
+
+    kind = "grid"
+    features: Sequence[str]
+    axes: Sequence[Sequence[float]]
+    costs: Sequence[Sequence[Sequence[float]]]
+    probabilistic: bool = False
+
+    def check(self) -> None:
+        _require_two(self.features)
+        require(len(self.axes) == 2 and all(self.axes), "axes: expected two lists of numbers")
+        require(all(a < b for axis in self.axes for a, b in pairwise(axis)), "axes: must increase")
+        require_shape("costs", self.costs, len(self.axes[0]), len(self.axes[1]))
+
+    def check_choices(self, count: int) -> None:
+        fits = all(len(cell) == count and min(cell) >= 0 for row in self.costs for cell in row)
+        require(fits, f"costs: expected {count} at each point, none negative")
+
+
+@dataclass(frozen=True)
+class Points(Model):
+    """The label of the nearest point is the choice: Euclidean distance, the first among equals."""
+
+    kind = "points"
+    features: Sequence[str]
+    points: Sequence[Sequence[float]]
+    labels: Sequence[int]
+
+    def check(self) -> None:
+        require_features(self.features, NODE_FEATURES)
+        require(self.labels, "labels: there is none")
+        require_shape("points", self.points, len(self.labels), len(self.features))
+
+    def check_choices(self, count: int) -> None:
+        _require_labels("labels", self.labels, count)
+
+
+@dataclass(frozen=True)
+class Mlp(Model):
+    """`weights[l][i][j]` joins input i of layer l to its unit j, as in scikit-learn's `coefs_`.
+    Hidden units are sigmoid. The last layer has a unit for each choice, and the highest wins."""
+
+    kind = "mlp"
+    features: Sequence[str]
+    weights: Sequence[Sequence[Sequence[float]]]
+    biases: Sequence[Sequence[float]]
+
+    def check(self) -> None:
+        require_features(self.features, NODE_FEATURES)
+        require(self.biases and all(self.biases), "biases: expected a list for each layer")
+        require(len(self.weights) == len(self.biases), "weights: expected a table for each layer")
+        widths = [len(self.features), *map(len, self.biases)]
+        for table, (inputs, units) in zip(self.weights, pairwise(widths), strict=True):
+            require_shape("weights", table, inputs, units)
+
+    def check_choices(self, count: int) -> None:
+        require(len(self.biases[-1]) == count, f"biases: the last layer needs {count} units")
+
+
+def _require_two(features: Sequence[str]) -> None:
+    require_features(features, NODE_FEATURES)
+    require(len(features) == 2, "features: expected two")
+
+
+def _require_labels(name: str, labels: Iterable[int], count: int) -> None:
+    require(all(0 <= label < count for label in labels), f"{name}: expected 0 to {count - 1}")
