@@ -33,6 +33,7 @@ def command(
     variant: Annotated[str | None, Option(help="A model's variant.")] = None,
 ) -> None:
     """Solve one instance, and print the competition's s, v and o lines."""
+    import gc
     import json
 
     from harness.solve import solve
@@ -52,6 +53,7 @@ def command(
     else:
         _refuse_near_miss(config, list(PEERS))
         configuration = configure(config, profile, parse_settings(settings or []))
+        gc.disable()
         result = solve(
             _instance(file, data, variant),
             configuration,
@@ -63,6 +65,7 @@ def command(
             on_line=None if as_json else _say,
         )
     _say(json.dumps(result.summary()) if as_json else "\n".join(result.lines(not all_solutions)))
+    gc.freeze()  # collecting a large network on the way out would take seconds
 
 
 def _refuse_near_miss(config: str, peers: list[str]) -> None:

@@ -17,11 +17,13 @@ from tempfile import TemporaryDirectory
 from types import ModuleType
 from typing import Any
 
-from solvers.build import PACKAGE, fingerprint
+from solvers.build import fingerprint
 from solvers.configuration.registry import Kind
 from solvers.errors import InputError, unknown
 
 REQUIRED = inspect.Parameter.empty
+# The engine is compiled apart, so its types would gain nothing, and mypyc cannot unbox its vecs.
+_UNTYPED_IMPORTS = ("--follow-imports=skip", "--ignore-missing-imports")
 
 
 def read_source(path: Path) -> str:
@@ -122,9 +124,8 @@ def _extension(file: str, source: str) -> Path:
     with TemporaryDirectory(dir=folder) as scratch:
         Path(scratch, f"{name}.py").write_text(_with_plain_classes(source), encoding="utf-8")
         run = subprocess.run(
-            [sys.executable, "-m", "mypyc", "--follow-imports=silent", f"{name}.py"],
+            [sys.executable, "-m", "mypyc", *_UNTYPED_IMPORTS, f"{name}.py"],
             cwd=scratch,
-            env={**os.environ, "MYPYPATH": _type_path(Path(scratch))},
             stdin=subprocess.DEVNULL,
             capture_output=True,
             errors="replace",
@@ -135,14 +136,6 @@ def _extension(file: str, source: str) -> Path:
             raise InputError("\n".join([f"{file}: mypyc cannot compile it:", *said[-15:]]))
         Path(scratch, target.name).replace(target)
     return target
-
-
-def _type_path(scratch: Path) -> str:
-    """mypy refuses site-packages on its path, so it gets a folder that holds only our package."""
-    folder = scratch / "types"
-    folder.mkdir()
-    (folder / PACKAGE.name).symlink_to(PACKAGE.absolute())
-    return str(folder)
 
 
 def _with_plain_classes(source: str) -> str:

@@ -30,9 +30,10 @@ class Ranking:
 
     def put(self, place: i64, score: float) -> None:
         node = self._inner + place
-        if self._scores[node] != score:
+        old = self._scores[node]
+        if old != score:
             self._scores[node] = score
-            self._replay((node - 1) >> 3)
+            self._replay((node - 1) >> 3, max(old, score))
 
     def best(self) -> float:
         # All leaves are equally deep, so first in, first out goes up level by level.
@@ -49,10 +50,11 @@ class Ranking:
             for child in range(FAN * node + 1, FAN * node + FAN + 1):
                 if scores[child] == best:
                     count += ties[child]
-            if scores[node] != best or ties[node] != count:
+            old = scores[node]
+            if old != best or ties[node] != count:
                 scores[node], ties[node] = best, count
                 if node > 0:
-                    self._replay((node - 1) >> 3)
+                    self._replay((node - 1) >> 3, max(old, best))
         self._count = 0
         return scores[0]
 
@@ -78,8 +80,9 @@ class Ranking:
                 node += 1
         return node - self._inner
 
-    def _replay(self, node: i64) -> None:
-        if self._is_waiting[node] == 0:
+    def _replay(self, node: i64, score: float) -> None:
+        """A child had or has this score. A change among the losers changes nothing above."""
+        if score >= self._scores[node] and self._is_waiting[node] == 0:
             self._is_waiting[node] = 1
             count = self._count
             self._waiting[count] = node

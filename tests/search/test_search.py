@@ -190,9 +190,9 @@ class Frba(VariableOrder):
 @pytest.mark.parametrize("learning", ["shared", "isolated"])
 def test_incremental_orders_search_the_tree_of_their_definitions(learning, make, tmp_path):
     (tmp_path / "t.py").write_text(TEXTBOOK)
-    options = {"ties": "first", "cutoff": 3, "flush": 8, "learning": learning}
+    options = {"ties": "first", "cutoff": 2, "flush": 8, "learning": learning}
     for seed in range(2):
-        problem = make.tables(seed, 12, 4, 30, 0.3, arity=3)
+        problem = make.tables(seed, 12, 4, 60, 0.24, arity=3)
         ours, theirs = (
             solve(problem, configure(text, "luby", options, tmp_path), budget=Budget(nodes=200))
             for text in ("rotate(dom/ddeg,dom/wdeg,frba)", "rotate(t.py:Ddeg,t.py:Wdeg,t.py:Frba)")
@@ -202,12 +202,12 @@ def test_incremental_orders_search_the_tree_of_their_definitions(learning, make,
 
 
 def test_plain_search_has_the_nodes_and_fails_of_ace(make, saved, need):
-    problem = make.tables(3, 20, 8, 110, 0.3)
+    problem = make.tables(3, 20, 8, 135, 0.3)
     (jar,) = Path(find_spec("pycsp3").submodule_search_locations[0]).glob("solvers/ace/*.jar")
     plain = ["-npc", "-varh=Dom", "-valh=First", "-lc=0", "-ng=no", "-r_c=2000000000", "-adn=0"]
     command = [need("java"), "-jar", jar, saved(problem), *plain]
     said = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-    counts = [int(re.findall(rf"{key}: *([\d,]+)", said)[-1].replace(",", "")) for key in ACE_KEYS]
+    counts = [int(re.findall(rf"{key}:\(?([\d,]+)", said)[-1].replace(",", "")) for key in ACE_KEYS]
     outcome = solve(problem, configure("default", "plain"))
     assert (outcome.status, [outcome.nodes, outcome.fails]) == (Status.UNSAT, counts)
     assert outcome.nodes > 50

@@ -81,9 +81,14 @@ def test_a_model_is_compiled_with_its_data(arena, tmp_path):
     assert answer["solutions"] == 4
 
 
-def test_a_peer_answers_through_the_same_command(arena, make, need, saved):
+def test_a_peer_answers_through_the_same_command(arena, need, tmp_path):
     need("java")
-    file = saved(crowded(make, 4))
+    file = tmp_path / "distinct.xml"
+    file.write_text(
+        '<instance format="XCSP3" type="COP"><variables><array id="x" size="[3]">0..5</array>'
+        "</variables><constraints><allDifferent>x[]</allDifferent></constraints>"
+        '<objectives><minimize type="sum">x[]</minimize></objectives></instance>'
+    )
     run = arena("solve", file, "-c", "ace")
     assert "s OPTIMUM FOUND" in run.stdout
     assert str(check(read(file), run.stdout)) == "valid, cost 3"
