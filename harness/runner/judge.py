@@ -13,7 +13,7 @@ from harness.runner.monitor import Trace
 from harness.store.records import Ending, Limit, Run
 from harness.verify import check_answer, verify
 from harness.xcsp.answers import STATUS_LINES, format_instantiation, parse_output
-from solvers.errors import InputError
+from solvers.errors import InputError, UnsupportedError
 from solvers.model.problem import Problem
 from solvers.outcome import Outcome, Status
 
@@ -112,7 +112,7 @@ def _accept(run: Run, problem: Problem, values: Sequence[int], *, timely: bool) 
         return
     cost = problem.objective.value(values)
     if abs(cost) >= 2**63:
-        raise OverflowError(f"the objective {cost} does not fit in 64 bits")
+        raise UnsupportedError(f"the objective {cost} does not fit in 64 bits")
     worse = max if problem.objective.minimize else min
     run.status = Status.SAT
     run.objective = cost if timely else worse(cost, run.bounds[-1][1])

@@ -48,10 +48,14 @@ class Supervisor:
         if job.hash != self._hash:
             self._hash, self._problem, self._copies = job.hash, None, {}
             _remove(self._root / "instance")
-        if isinstance(job.entrant, Native):
-            run = self._native(job, job.entrant)
-        else:
-            run = self._external(job, job.entrant)
+        try:
+            if isinstance(job.entrant, Native):
+                run = self._native(job, job.entrant)
+            else:
+                run = self._external(job, job.entrant)
+        except UnsupportedError as error:
+            cause = f"arena cannot check an answer: {error}"
+            run = Run(Status.UNSUPPORTED, Ending.UNSUPPORTED, message=cause)
         run.hardware = machine.hardware()
         run.message = run.message.encode(errors="backslashreplace").decode()
         return run
@@ -83,9 +87,6 @@ class Supervisor:
             path = self._copy(job, problem, entrant.converted)
         except InputError as error:
             return Run(Status.UNKNOWN, Ending.BAD_INSTANCE, message=str(error))
-        except UnsupportedError as error:
-            cause = f"arena could not check an answer: {error}"
-            return Run(Status.UNSUPPORTED, Ending.UNSUPPORTED, message=cause)
         scratch = self._root / "run"
         heap = max((job.limits.memory_mb or 0) * 85 // 100 - 128, 32)
         values = vars(job.limits) | {"instance": path, "seed": job.seed, "scratch": scratch}

@@ -21,7 +21,7 @@ class CpSat(Peer):
         return _DRIVER
 
     def launcher(self) -> list[str]:
-        return [sys.executable if self.bundled else str(self.program), "-I", str(_DRIVER)]
+        return [sys.executable if self.bundled else str(self.program), "-P", str(_DRIVER)]
 
     def version(self) -> str:
         if not self.bundled:

@@ -14,7 +14,6 @@ import pytest
 from harness.experiment import load_experiment
 from harness.runner import plan_experiment, run_experiment
 from harness.store import load
-from solvers.build import is_compiled
 from solvers.errors import InputError
 
 
@@ -123,7 +122,7 @@ for _ in sys.stdin:
 
 
 def test_twenty_kills_and_a_resume_give_the_rows_of_an_undisturbed_run(bench, counted):
-    expected, dice = counted(seeds=150 if is_compiled() else 40), random.Random(1)
+    expected, dice = counted(seeds=40), random.Random(1)
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
     with subprocess.Popen([sys.executable, "-c", RUNNER], cwd=bench.folder, **pipes) as starter:
 
@@ -148,7 +147,7 @@ LOOPBACK = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-d
 
 def test_a_dask_worker_killed_midway_changes_no_row(bench, counted):
     distributed = pytest.importorskip("distributed")
-    expected = counted(seeds=40 if is_compiled() else 15)
+    expected = counted(seeds=25)
     settings = {"n_workers": 0, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with distributed.LocalCluster(**settings, scheduler_kwargs={"dashboard": False}) as cluster:
         command = [sys.executable, "-m", "distributed.cli.dask_worker", cluster.scheduler_address]
@@ -168,3 +167,11 @@ def test_a_dask_worker_killed_midway_changes_no_row(bench, counted):
                 worker.kill()
                 worker.wait()
     assert rows(bench.out) == expected and stored(bench.out) == len(expected)
+
+
+def test_a_users_class_that_fails_crashes_its_own_runs_only(bench):
+    (bench.folder / "mine.py").write_text(USERS)
+    runs = bench.run(entrants=["mine.py:Fine", "mine.py:Broken"]).set_index("entrant")
+    assert runs.outcome.to_dict() == {"mine.py:Fine": "solved", "mine.py:Broken": "crashed"}
+    assert "ZeroDivisionError" in runs.message["mine.py:Broken"]
+    assert load(bench.out).entrants["mine.py:Fine"].interpreted

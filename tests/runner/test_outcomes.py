@@ -121,3 +121,10 @@ def test_arguments_reach_the_solver_as_they_are(bench):
     runs = bench.run({"it": table}, seeds=7).set_index("entrant")
     said = load(bench.out).log(runs.run["it[depth=2]"])
     assert said.strip() == str(["$(touch x); *", "7", "-t=20", "{seed}", "${HOME}", "2"])
+
+
+def test_no_answer_counts_on_an_instance_that_arena_cannot_check(bench):
+    text = (bench.folder / "sat.xml").read_text()
+    (bench.folder / "real.xml").write_text(text.replace('id="a"', 'id="a" type="real"'))
+    run = bench.one('say("s UNSATISFIABLE")', "real.xml")
+    assert run.outcome == "unsupported" and "cannot check" in run.message
