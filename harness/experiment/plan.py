@@ -61,9 +61,9 @@ class Plan:
 
     def __str__(self) -> str:
         lines = [
-            f"{len(self.entrants)} entrants × {len(self.instances)} instances × "
-            f"{len(self.seeds)} seeds = {self.total} runs: "
-            f"{self.total - len(self.pending)} done, {len(self.pending)} to run",
+            f"{self.total} runs: {self.total - len(self.pending)} done, {len(self.pending)} to run "
+            f"(entrants: {len(self.entrants)}, instances: {len(self.instances)}, "
+            f"seeds: {len(self.seeds)})",
             f"Limits: {self.limits}",
         ]
         if self.pending:

@@ -62,8 +62,8 @@ def fit_jobs(jobs: int | None, run_mb: int) -> int:
     if jobs is not None and jobs < 1:
         raise InputError(f"the number of jobs must be at least 1, not {jobs}")
     if (jobs or 1) * run_mb > memory_mb():
-        asked = f"{jobs} jobs × memory_mb = {run_mb}" if jobs else f"memory_mb = {run_mb}"
-        raise InputError(f"{asked} is more memory than this machine has ({memory_mb()} MB)")
+        asked = f"{jobs} jobs with memory_mb = {run_mb}" if jobs else f"memory_mb = {run_mb}"
+        raise InputError(f"{asked} would take more memory than this machine has ({memory_mb()} MB)")
     return jobs or max(1, min(cores(), memory_mb() * 9 // 10 // run_mb))
 
 

@@ -67,7 +67,9 @@ def test_a_batch_cluster_runs_over_tls_and_leaves_no_credentials(bench, slurm):
     run_experiment(slurm, bench.out)
     assert list(load(bench.out).runs.solved) == [True, True]
     script = (bench.folder / "job.sh").read_text()
-    assert all(part in script for part in ("-p night", "tls://127.0.0.1", "key.pem", "--no-dashboard"))
+    assert all(
+        part in script for part in ("-p night", "tls://127.0.0.1", "key.pem", "--no-dashboard")
+    )
     assert not list(bench.out.rglob("*.pem"))
 
 

@@ -99,7 +99,7 @@ def test_a_misspelt_entrant_gets_the_nearest_name(bench, typo, meant):
 
 def test_the_file_that_init_writes_is_ready_to_run_and_never_overwrites(bench):
     bench.arena("init")
-    assert "6 entrants" in bench.arena("run", "experiment.toml", "--dry-run")
+    assert "entrants: 6," in bench.arena("run", "experiment.toml", "--dry-run")
     assert "exists already" in bench.arena("init", code=2)
     listed = bench.arena("list")
     assert all(name in listed for name in ("pick/dom", "ucb1", "luby", "cp-sat"))
@@ -167,6 +167,15 @@ def test_a_dask_worker_killed_midway_changes_no_row(bench, counted):
                 worker.kill()
                 worker.wait()
     assert rows(bench.out) == expected and stored(bench.out) == len(expected)
+
+
+USERS = """
+from solvers.heuristics.base import VariableOrder
+class Fine(VariableOrder):
+    def score(self, x): return x.id
+class Broken(VariableOrder):
+    def score(self, x): return 1 / 0
+"""
 
 
 def test_a_users_class_that_fails_crashes_its_own_runs_only(bench):
