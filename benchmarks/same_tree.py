@@ -1,0 +1,88 @@
+"""Failures per second on one search tree, beside ACE, Choco and cosoco.
+
+python -m benchmarks.same_tree [--out DIR] [--seeds N] [CLASS ...]
+
+All search by smallest domain and smallest value, with no restarts, except cosoco, which has no such
+order. A rate divides by the process's CPU time less that solver's time on a trivial instance.
+"""
+
+import argparse
+import re
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pandas as pd
+
+from benchmarks.refutable import CLASSES
+from harness.experiment import Experiment
+from harness.runner import run_experiment
+from harness.runner.tiny import UNSATISFIABLE
+from harness.store import load
+
+ENTRANTS = {
+    "arena": {"config": "dom", "profile": "plain"},
+    "ACE": {
+        "config": "ace",
+        "args": ["-varh=Dom", "-valh=First", "-lc=0", "-ng=no", "-r_c=2000000000", "-adn=0"],
+    },
+    "Choco": {
+        "config": "choco",
+        "args": ["-varh", "DOM", "-valh", "MIN", "-restarts", "[NONE,0,0,false]", "-lc", "0"],
+    },
+    "cosoco": {
+        "config": "cosoco",
+        "args": ["-var=wdeg", "-val=first", "-restarts=no", "-nogoods=0", "-lc=0"],
+    },
+}
+
+
+def measure(folder: Path, classes: list[str], seeds: int) -> pd.DataFrame:
+    suite = folder / "suite"
+    suite.mkdir(parents=True, exist_ok=True)
+    (suite / "trivial.xml").write_text(UNSATISFIABLE)
+    for name in classes:
+        for seed in range(seeds):
+            (suite / f"{name}-{seed}.xml").write_text(CLASSES[name](seed))
+    keys = {"instances": str(suite), "entrant": ENTRANTS, "limits": {"cpu_s": 60}}
+    run_experiment(Experiment.model_validate(keys), folder / "runs")
+    results = load(folder / "runs")
+    runs = results.runs.astype({"instance": str, "entrant": str})
+    for row, run in runs.loc[runs["entrant"] == "ACE", "run"].items():
+        decisions = re.findall(r"asgs:([\d,]+)", results.log(run))
+        runs.loc[row, "nodes"] = int(decisions[-1].replace(",", "")) if decisions else None
+    return runs
+
+
+def compare(runs: pd.DataFrame) -> pd.DataFrame:
+    def by_entrant(column: str) -> pd.DataFrame:
+        return runs.pivot(index="instance", columns="entrant", values=column)
+
+    times, fails, nodes = by_entrant("cpu_s"), by_entrant("fails"), by_entrant("nodes")
+    rates = (fails / (times - times.loc["trivial"])).drop("trivial").astype(float)
+    table = rates[list(ENTRANTS)].round(-2).add_suffix(" fails/s")
+    table.insert(0, "verdict", by_entrant("status")["arena"])
+    table.insert(1, "nodes", nodes["arena"])
+    table.insert(2, "fails", fails["arena"])
+    same = (nodes["arena"] == nodes["ACE"]) & (fails["arena"] == fails["ACE"])
+    table.insert(3, "same as ACE", same.map({True: "yes", False: "no"}))
+    table["× faster of ACE, Choco"] = (rates["arena"] / rates[["ACE", "Choco"]].max(axis=1)).round(
+        1
+    )
+    return table
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("classes", nargs="*", metavar="CLASS", help=", ".join(CLASSES))
+    parser.add_argument("--seeds", type=int, default=1, help="instances of each class")
+    parser.add_argument("--out", type=Path, help="keep the runs here, and resume them")
+    options = parser.parse_args()
+    with TemporaryDirectory() as scratch:
+        runs = measure(
+            options.out or Path(scratch), options.classes or list(CLASSES), options.seeds
+        )
+    print(compare(runs).to_markdown(floatfmt=",g", intfmt=","))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,86 @@
+"""From the file to the count of solutions, against brute force.
+
+ARENA_FUZZ_MINUTES=20 makes the test of random models go on for that long, on fresh seeds.
+"""
+
+import csv
+import os
+import random
+import time
+from itertools import count, takewhile
+
+import pytest
+
+from harness.xcsp import read
+from solvers.configuration import catalogue, configure
+from solvers.native import solve
+from solvers.outcome import Status
+from tests.engine_tools import assert_sound
+from tests.random_models import FORMS, brute_force, random_model
+
+HEURISTICS, PROFILES = list(catalogue()["heuristics"]), list(catalogue()["profiles"])
+CONFIGURATIONS = ["default", "ucb1(activity,cacd)", *HEURISTICS]
+
+
+@pytest.mark.parametrize("profile", PROFILES)
+def test_the_conformance_cases_have_their_counts_under_every_heuristic(shared, profile):
+    folder = shared / "conformance"
+    with (folder / "expected.csv").open() as rows:
+        for row in csv.DictReader(rows):
+            problem = read(folder / row["file"])
+            for name in CONFIGURATIONS:
+                outcome = solve(problem, configure(name, profile), all_solutions=True)
+                assert outcome.solutions == int(row["solutions"]), (row["file"], name)
+                assert outcome.status == (Status.SAT if outcome.solutions else Status.UNSAT)
+
+
+def check_random_model(seed, path, form=None):
+    rng = random.Random(seed)
+    path.write_text(random_model(rng, form))
+    problem = read(path)
+    expected = brute_force(problem)
+    if problem.objective is not None:
+        expected = {s: cost for s in expected if (cost := cost_of(problem, s)) is not None}
+    configuration = configure(rng.choice(CONFIGURATIONS), rng.choice(PROFILES))
+    found = []
+    solve(problem, configuration, all_solutions=True, on_solution=lambda s, _: found.append(s))
+    assert sorted(map(tuple, found)) == sorted(expected)
+    outcome = solve(problem, configuration, seed=rng.randrange(1000))
+    if not expected:
+        assert outcome.status == Status.UNSAT
+    elif problem.objective is None:
+        assert outcome.status == Status.SAT
+        assert tuple(outcome.solution) in expected
+    else:
+        best = (min if problem.objective.minimize else max)(expected.values())
+        assert (outcome.status, outcome.objective) == (Status.OPTIMUM, best)
+        assert expected[tuple(outcome.solution)] == best
+    if problem.objective is None and len(expected) < 200:
+        assert_sound(problem, rng)
+
+
+def cost_of(problem, solution):
+    try:
+        return problem.objective.value(solution)
+    except ZeroDivisionError:
+        return None
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_each_form_has_the_solutions_that_brute_force_finds(form, tmp_path):
+    for number in range(15):
+        check_random_model(f"{form} {number}", tmp_path / "model.xml", form)
+
+
+def test_mixed_models_have_the_solutions_that_brute_force_finds(tmp_path):
+    end = time.time() + 60 * float(os.environ.get("ARENA_FUZZ_MINUTES", "0"))
+    for seed in range(300):
+        check_random_model(seed, tmp_path / "model.xml")
+    seed = first = int(end) * 10**6
+    for seed in takewhile(lambda _: time.time() < end, count(first)):
+        try:
+            check_random_model(seed, tmp_path / "model.xml")
+        except Exception as error:
+            error.add_note(f"seed {seed}: {(tmp_path / 'model.xml').read_text()}")
+            raise
+    print(f"{seed - first} further models")
