@@ -70,6 +70,7 @@ def set_up(testing: bool) -> None:
             marker("libraries").touch()
         in_place = ("--no-build-isolation", "--config-settings=editable_mode=compat", "-e", ".")
         step("compiling the engine, which takes a few minutes", *pip, "--no-deps", *in_place)
+        step("caching bytecode", PYTHON, "-m", "compileall", "-q", "harness", "solvers")
         marker("ready").touch()
     if testing and not marker("extras").exists():
         extras = project["project"]["optional-dependencies"].values()

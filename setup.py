@@ -37,6 +37,7 @@ for extension in extensions:
     extension.extra_compile_args = [
         *extension.extra_compile_args,
         "-fvisibility=hidden",
+        "-finline-limit=120",  # error paths make small accessors look large
         "-ffp-contract=off",  # the same scores, and so the same tree, on every processor
         *(["-march=x86-64-v2"] if platform.machine() == "x86_64" else []),
     ]

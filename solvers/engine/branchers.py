@@ -91,7 +91,7 @@ class DWay(Brancher):
         super().decide(x, low, high)
         if self.resumed is not None:
             # No propagator has heard of the values already tried.
-            self.state.queue.changed(x, DOMAIN | BOUNDS | (FIXED if x.size == 1 else 0), 0)
+            self.state.queue.changed(x, DOMAIN | BOUNDS | (FIXED if x.size == 1 else i64(0)), 0)
             self.resumed = None
 
     def retreat(self) -> bool:

@@ -2,9 +2,10 @@
 
 from typing import Final, final
 
-from librt.vecs import vec
+from librt.vecs import append, vec
 from mypy_extensions import i64
 
+from solvers.engine.propagator import Propagator
 from solvers.engine.queue import Queue
 from solvers.engine.trail import Trail
 from solvers.engine.universe import Universe
@@ -20,9 +21,8 @@ class Network:
         self.queue: Final = queue
         self.meter: Final = queue.meter
         self.trail: Final = Trail()
-        self.variables: Final = queue.variables
-        self.propagators: Final = queue.propagators
-        self.trail.propagators = queue.propagators
+        self.variables: Final[list[Variable]] = []
+        self.propagators: Final[list[Propagator]] = []
         self.declared: i64 = 0
         self.refuted = False  # posting already showed that there is no solution
         self.objective: Variable | None = None
@@ -31,7 +31,12 @@ class Network:
     def add_variable(self, universe: Universe) -> Variable:
         variable = Variable(len(self.variables), universe, self.trail, self.queue)
         self.variables.append(variable)
+        self.queue.variables = append(self.queue.variables, variable)
         return variable
+
+    def add_propagator(self, propagator: Propagator) -> None:
+        self.propagators.append(propagator)
+        self.queue.propagators = self.trail.propagators = append(self.queue.propagators, propagator)
 
     def pack(self, variables: list[Variable]) -> vec[Variable]:
         return vec[Variable](variables)

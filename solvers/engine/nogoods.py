@@ -147,7 +147,7 @@ class Nogoods(Propagator):
         if self.buckets[tag] < 0:
             self.buckets[tag] = self.heads.size
             self._subject(literal).watch(self, FIXED if tag & 1 == 0 else BOUNDS, tag)
-            count: i64 = BUCKETS if tag & 1 == 0 else 1
+            count: i64 = BUCKETS if tag & 1 == 0 else i64(1)
             for _ in range(count):
                 self.heads.push(-1)
         return literal

@@ -51,7 +51,7 @@ class Propagator:
         self.queue: Final = network.queue
         self.trail: Final = network.trail
         self.scope: Final[vec[Variable]] = network.pack(scope)
-        network.propagators.append(self)
+        network.add_propagator(self)
 
     def watch_all(self, events: i64) -> None:
         """Watches the whole scope, with positions as tags."""

@@ -1,40 +1,50 @@
 """Propagation to a fixed point."""
 
-from __future__ import annotations
+from typing import Final, final
 
-from typing import TYPE_CHECKING, Final, final
-
+from librt.vecs import vec
 from mypy_extensions import i64
 
 from solvers.engine.meter import Meter
 from solvers.engine.propagator import ENTAILED, EVENT_BITS, LINEAR, Propagator
 from solvers.engine.stack import Stack
+from solvers.engine.variable import Variable
 
-if TYPE_CHECKING:
-    from solvers.engine.variable import Variable
-
+LOW_HALF: Final[i64] = 0xFFFFFFFF
 LOOKAHEAD: Final[i64] = 12
 MAX_JOURNAL: Final[i64] = 1 << 22
 
 
 @final
 class Line:
-    """First in, first out: `entries.items[head:entries.size]` are waiting."""
+    """First in, first out: `items[head:tail]` are waiting."""
 
     def __init__(self) -> None:
-        self.entries: Final = Stack()
+        self.items = vec[i64]([0] * 16)
         self.head: i64 = 0
+        self.tail: i64 = 0
+
+    def waiting(self) -> bool:
+        return self.head < self.tail
+
+    def add(self, item: i64) -> None:
+        if self.tail == len(self.items):
+            self._make_room()
+        tail = self.tail
+        self.tail = tail + 1
+        self.items[tail] = item
 
     def take(self) -> i64:
         head = self.head
-        item = self.entries.items[head]
         self.head = head + 1
-        left = self.entries.size - self.head
-        if left == 0 or (head > 1024 and head > left):
-            for at in range(left):
-                self.entries.items[at] = self.entries.items[head + 1 + at]
-            self.entries.size, self.head = left, 0
-        return item
+        return self.items[head]
+
+    def _make_room(self) -> None:
+        count = self.tail - self.head
+        room = vec[i64]([0] * max(4 * count, 1024))
+        for at in range(count):
+            room[at] = self.items[self.head + at]
+        self.items, self.head, self.tail = room, 0, count
 
 
 class Journal:
@@ -78,8 +88,8 @@ class Queue:
         self.source: i64 = -1
         self.journal: Journal | None = None
         self.meter: Final = meter
-        self.variables: Final[list[Variable]] = []
-        self.propagators: Final[list[Propagator]] = []
+        self.variables = vec[Variable]()
+        self.propagators = vec[Propagator]()
         self.changes: Final = Line()
         self.linear: Final = Line()
         self.costly: Final = Line()
@@ -88,7 +98,7 @@ class Queue:
         self.clock += 1
         x.changed_at = self.clock
         if x.events == 0:
-            self.changes.entries.push(x.id)
+            self.changes.add(x.id)
         x.events |= events
         if self.journal is not None:
             self.journal.record(x.id, removed, self.running, self.source)
@@ -97,8 +107,7 @@ class Queue:
         if not propagator.queued:
             propagator.queued = True
             line = self.linear if propagator.priority <= LINEAR else self.costly
-            line.entries.push(propagator.id)
-            line.entries.push(self.source)
+            line.add((self.source << 32) | propagator.id)
 
     def start(self) -> bool:
         """The first propagation: every propagator runs once, and then all that follows."""
@@ -115,14 +124,14 @@ class Queue:
 
     def drain(self) -> bool:
         while True:
-            while self.changes.entries.size > 0:
+            while self.changes.waiting():
                 if not self._notify(self._take_smallest()):
                     return False
-            line = self.linear if self.linear.entries.size > 0 else self.costly
-            if line.entries.size == 0:
+            line = self.linear if self.linear.waiting() else self.costly
+            if not line.waiting():
                 return True
-            self.running = line.take()
-            self.source = line.take()
+            entry = line.take()
+            self.running, self.source = entry & LOW_HALF, entry >> 32
             propagator = self.propagators[self.running]
             propagator.queued = False
             if propagator.seen != ENTAILED and not propagator.run():
@@ -130,23 +139,26 @@ class Queue:
 
     def discard(self) -> None:
         """Drops all pending work. Call it before backtracking from changes never propagated."""
-        while self.changes.entries.size > 0:
+        while self.changes.waiting():
             self.variables[self.changes.take()].events = 0
         self._abandon(self.linear)
         self._abandon(self.costly)
 
     def _take_smallest(self) -> Variable:
         # A small domain prunes most, so failures come sooner. The short look keeps this O(1).
-        head, ids, variables = self.changes.head, self.changes.entries.items, self.variables
-        best, size = head, variables[ids[head]].size
-        for at in range(head + 1, min(self.changes.entries.size, head + LOOKAHEAD)):
-            if size == 1:
-                break
-            other = variables[ids[at]].size
-            if other < size:
-                best, size = at, other
-        ids[head], ids[best] = ids[best], ids[head]
-        return variables[self.changes.take()]
+        line, variables = self.changes, self.variables
+        best = line.head
+        smallest = variables[line.items[best]]
+        if smallest.size > 1 and best + 1 < line.tail:
+            ids = line.items
+            for at in range(best + 1, min(line.tail, best + LOOKAHEAD)):
+                if variables[ids[at]].size < smallest.size:
+                    best, smallest = at, variables[ids[at]]
+                    if smallest.size == 1:
+                        break
+            ids[best] = ids[line.head]
+        line.head += 1
+        return smallest
 
     def _notify(self, x: Variable) -> bool:
         events, changed_at, codes, watchers = x.events, x.changed_at, x.codes, x.watchers
@@ -164,9 +176,8 @@ class Queue:
         return True
 
     def _abandon(self, line: Line) -> None:
-        while line.entries.size > 0:
-            propagator = self.propagators[line.take()]
-            line.take()
+        while line.waiting():
+            propagator = self.propagators[line.take() & LOW_HALF]
             propagator.queued = False
             if propagator.seen != ENTAILED:
                 propagator.seen = 0

@@ -151,7 +151,7 @@ class Search:
         variables = self.state.variables
         at = self._cursor
         while variables[at].size == 1:
-            at = at + 1 if at + 1 < len(variables) else 0
+            at = at + 1 if at + 1 < len(variables) else i64(0)
         self._cursor = at
         return variables[at]
 

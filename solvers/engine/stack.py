@@ -18,8 +18,17 @@ class Stack:
         size = self.size
         if size == len(self.items):
             self._grow()
-        self.items[size] = item
         self.size = size + 1
+        self.items[size] = item
+
+    def push_pair(self, item: i64, other: i64) -> None:
+        size = self.size
+        if size + 1 >= len(self.items):
+            self._grow()
+        self.size = size + 2
+        items = self.items
+        items[size] = item
+        items[size + 1] = other
 
     def pop(self) -> i64:
         size = self.size - 1

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Final, final
 from librt.vecs import append, vec
 from mypy_extensions import i64, u64
 
+from solvers.engine.propagator import Propagator
 from solvers.engine.stack import Stack
 
 if TYPE_CHECKING:
-    from solvers.engine.propagator import Propagator
     from solvers.engine.variable import Variable
 
 
@@ -46,7 +46,7 @@ class Trail:
         self.touched: Final = Stack()
         self.cells = vec[Cells]()
         self.words = vec[Words]()
-        self.propagators: list[Propagator] = []
+        self.propagators = vec[Propagator]()
         self.cell_log: Final = Stack()
         self.word_log: Final = Stack()
         self.entailed: Final = Stack()
@@ -54,14 +54,12 @@ class Trail:
 
     def push(self) -> None:
         self.level += 1
-        self._marks.push(self.cell_log.size)
-        self._marks.push(self.word_log.size)
-        self._marks.push(self.entailed.size)
-        self._marks.push(self.fixed.size)
+        self._marks.push_pair(self.cell_log.size, self.word_log.size)
+        self._marks.push_pair(self.entailed.size, self.fixed.size)
         self._marks.push(self.top)
 
     def level_start(self) -> i64:
-        return self._marks.items[self._marks.size - 1] if self.level > 0 else 0
+        return self._marks.items[self._marks.size - 1] if self.level > 0 else i64(0)
 
     def pop(self) -> None:
         self.level -= 1
@@ -139,8 +137,7 @@ class Cells:
     def put(self, index: i64, value: i64) -> None:
         old = self.values[index]
         if old != value and self._trail.level > 0:
-            self._trail.cell_log.push(self._key | index)
-            self._trail.cell_log.push(old)
+            self._trail.cell_log.push_pair(self._key | index, old)
         self.values[index] = value
 
 
@@ -158,6 +155,5 @@ class Words:
         if self._trail.level > 0:
             # The log is signed, so the lowest bit of the old word travels with its address.
             old = self.values[index]
-            self._trail.word_log.push(self._key | (index << 1) | i64(old & 1))
-            self._trail.word_log.push(i64(old >> 1))
+            self._trail.word_log.push_pair(self._key | (index << 1) | i64(old & 1), i64(old >> 1))
         self.values[index] = word

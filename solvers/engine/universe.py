@@ -66,7 +66,7 @@ class Universe:
         if value < self.base or value > self.top:
             return -1
         index = self.ceiling(value)
-        return index if self.dense or self.values[index] == value else -1
+        return index if self.dense or self.values[index] == value else i64(-1)
 
 
 def _values(ranges: tuple[tuple[int, int], ...]) -> vec[i64]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Final, final
+from typing import TYPE_CHECKING, Final, final
 
 from librt.vecs import append, vec
 from mypy_extensions import i64, u64
@@ -10,9 +10,11 @@ from mypy_extensions import i64, u64
 from solvers.engine.bits import bit, bits_from, bits_upto, highest, lowest, popcount
 from solvers.engine.gaps import Gaps
 from solvers.engine.propagator import DOMAIN, EVENT_BITS, FIXED, LOWER, UPPER, Propagator
-from solvers.engine.queue import Queue
 from solvers.engine.trail import Trail, Words
 from solvers.engine.universe import Universe, span_mask
+
+if TYPE_CHECKING:
+    from solvers.engine.queue import Queue
 
 
 @final
@@ -30,7 +32,7 @@ class Variable:
         self.lo: i64 = universe.base
         self.hi: i64 = universe.top
         self.size: i64 = universe.size
-        self.word: u64 = universe.words[0] if universe.count <= 64 else 0
+        self.word: u64 = universe.words[0] if universe.count <= 64 else u64(0)
         self.first: i64 = 0
         self.last: i64 = universe.count - 1
         self.events: i64 = 0  # not yet told to the watchers; other than 0 while queued
@@ -121,7 +123,7 @@ class Variable:
     def mask(self, k: i64) -> u64:
         """The indices 64k to 64k + 63, as bits."""
         if self.small:
-            return self.word if k == 0 else 0
+            return self.word if k == 0 else u64(0)
         if k < self.first >> 6 or k > self.last >> 6:
             return 0
         word = self._bits[k]

@@ -60,7 +60,7 @@ class Ranking:
 
     def ties(self) -> i64:
         """How many places have the best score."""
-        return 0 if self.best() == ABSENT else self._ties[0]
+        return i64(0) if self.best() == ABSENT else self._ties[0]
 
     def winner(self, random: Random | None) -> i64:
         """The first of the best places, or a uniform draw among them. -1 if all are absent."""

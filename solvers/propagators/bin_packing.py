@@ -54,7 +54,7 @@ class Pack(Propagator):
             self.offered[b] = 0
             self.smallest[b] = self.total
         free = self.free.values[0]
-        for position in range(free - 1, -1, -1):
+        for position in range(free - 1, i64(-1), -1):
             item = self.order[position]
             x, size = self.items[item], self.sizes[item]
             self.meter.spend(x.size)

@@ -38,18 +38,35 @@ class Rows:
         self.ends: Final = ends
         self.conflicts: Final = conflicts  # the most that any row has
         self.scratch: Final = vec[u64]([0] * width)
+        self.unions: Final = _unions(words) if max(count, other_count) <= 64 else vec[u64]()
+
+
+def _unions(rows: vec[u64]) -> vec[u64]:
+    """For every four rows, the union of each of their sixteen subsets."""
+    unions = vec[u64]([0] * (16 * ((len(rows) + 3) >> 2)))
+    for at in range(len(unions)):
+        subset = at & 15
+        if subset != 0:
+            row = 4 * (at >> 4) + lowest(u64(subset))
+            unions[at] = unions[at - subset + (subset & (subset - 1))]
+            unions[at] |= rows[row] if row < len(rows) else u64(0)
+    return unions
 
 
 @final
 class SmallBinary(Propagator):
-    """(x, y) is in a relation, over one-word domains. Arc consistent. A check is one row."""
+    """(x, y) is in a relation, over one-word domains. Arc consistent.
+
+    A check is one look-up, of what four values support. Their number is the same for all
+    constraints of a variable, so the processor predicts the loop.
+    """
 
     def __init__(self, network: Network, x: Variable, y: Variable, of_x: Rows, of_y: Rows) -> None:
         super().__init__(network, [x, y], AT_ONCE)
         self.x: Final = x
         self.y: Final = y
-        self.of_x: Final = of_x.words
-        self.of_y: Final = of_y.words
+        self.of_x: Final = of_x.unions
+        self.of_y: Final = of_y.unions
         # While a domain is larger than this, it supports every value of the other.
         self.safe_x: Final = of_y.conflicts
         self.safe_y: Final = of_x.conflicts
@@ -64,16 +81,15 @@ class SmallBinary(Propagator):
             return self.x.size > self.safe_x or self._revise(self.x, self.of_x, self.y)
         return self.y.size > self.safe_y or self._revise(self.y, self.of_y, self.x)
 
-    def _revise(self, source: Variable, rows: vec[u64], target: Variable) -> bool:
-        left, unsupported = source.word, target.word
-        checks: i64 = 0
-        while left != 0 and unsupported != 0:
-            row = lowest(left)
-            unsupported &= ~rows[row]
-            left &= left - 1
-            checks += 1
-        self.meter.checks += checks
-        return unsupported == 0 or target.keep_word(target.word ^ unsupported)
+    def _revise(self, source: Variable, unions: vec[u64], target: Variable) -> bool:
+        start, end = source.first >> 2, (source.last >> 2) + 1
+        left = source.word >> u64((start << 2) & 63)
+        supported: u64 = 0
+        for at in range(start << 4, end << 4, 16):
+            supported |= unions[at + i64(left & 15)]
+            left >>= 4
+        self.meter.checks += end - start
+        return target.word & ~supported == 0 or target.keep_word(supported)
 
 
 @final

@@ -91,7 +91,7 @@ class TimeTable(Resource):
             closes = self.starts[task].lo + self.lengths[task].lo
             self.opens.keys[task] = opens
             self.closes.keys[task] = closes
-            self.demands[task] = self.heights[task].lo if opens < closes else 0
+            self.demands[task] = self.heights[task].lo if opens < closes else i64(0)
         self.opens.sort()
         self.closes.sort()
         self.steps = 1

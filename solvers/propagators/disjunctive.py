@@ -77,7 +77,7 @@ class Sweep:
         for node in range(2 * tree.leaves):
             self.extra_energy[node] = tree.energy[node]
             self.extra_envelope[node] = tree.envelope[node]
-        for position in range(len(self.lengths) - 1, -1, -1):
+        for position in range(len(self.lengths) - 1, i64(-1), -1):
             task = self.last_end.tasks[position]
             deadline = self.last_end.keys[task]
             if tree.envelope[1] > deadline:

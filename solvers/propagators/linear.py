@@ -38,7 +38,7 @@ class Linear(Propagator):
         for at in range(len(self.terms)):
             rises, falls = (LOWER, UPPER) if self.coefficients[at] > 0 else (UPPER, LOWER)
             self.terms[at].watch(
-                self, (rises if high < most else 0) | (falls if low > least else 0)
+                self, (rises if high < most else i64(0)) | (falls if low > least else i64(0))
             )
 
     def propagate(self) -> bool:
@@ -48,7 +48,7 @@ class Linear(Propagator):
         most: i64 = 0
         widest: i64 = 0
         self.meter.spend(free)
-        for at in range(free - 1, -1, -1):
+        for at in range(free - 1, i64(-1), -1):
             x, a = self.terms[at], self.coefficients[at]
             one, other = a * x.lo, a * x.hi
             if one == other and count > SHORT:

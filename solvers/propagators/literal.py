@@ -21,8 +21,8 @@ class Literal:
     """x lies in these sorted ranges, or outside them. A huge variable takes one range only."""
 
     def __init__(self, x: Variable, ranges: Ranges, inside: bool = True) -> None:
-        mask = _mask(x.universe, ranges, 0) if x.small else 0
-        count = 0 if x.small or len(ranges) == 1 else words_for(x.universe.count)
+        mask = _mask(x.universe, ranges, 0) if x.small else u64(0)
+        count = i64(0) if x.small or len(ranges) == 1 else words_for(x.universe.count)
         self.x: Final = x
         self.mask: Final[u64] = mask if inside else FULL ^ mask
         self.inside: Final = inside
@@ -74,7 +74,7 @@ class Literal:
             if inside:
                 return x.next(self.low - 1) <= min(self.high, x.hi)
             return x.lo < self.low or x.hi > self.high
-        flip: u64 = 0 if inside else FULL
+        flip: u64 = u64(0) if inside else FULL
         for k in range(x.first >> 6, (x.last >> 6) + 1):
             if x.mask(k) & (self.masks[k] ^ flip) != 0:
                 return True
@@ -86,7 +86,7 @@ class Literal:
             if inside:
                 return x.set_min(self.low) and x.set_max(self.high)
             return x.remove_range(self.low, self.high)
-        flip: u64 = 0 if inside else FULL
+        flip: u64 = u64(0) if inside else FULL
         for k in range(x.first >> 6, (x.last >> 6) + 1):
             if not x.keep(k, self.masks[k] ^ flip):
                 return False
@@ -156,7 +156,7 @@ class Clause(Propagator):
             return True
         at = tag
         for tried in range(i64(1), count):
-            at = at + 1 if at + 1 < count else 0
+            at = at + 1 if at + 1 < count else i64(0)
             if at != other and self.literals[at].possible():
                 self.meter.spend(tried)
                 self.one = at

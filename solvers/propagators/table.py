@@ -74,7 +74,7 @@ class SmallTable(Propagator):
                 kept: u64 = 0
                 while left != 0:
                     index = lowest(left)
-                    kept |= bit(index) if column.bits[index] & valid != 0 else 0
+                    kept |= bit(index) if column.bits[index] & valid != 0 else u64(0)
                     left &= left - 1
                 x.keep_word(kept)
                 free += 1 if x.size > 1 else 0
@@ -113,7 +113,7 @@ class TupleBits(Propagator):
         self.meter.spend(live * (removed if by_removals else x.size))
         for at in range(live):
             self.scratch[at] = 0
-        first = 0 if by_removals else x.first >> 6
+        first = i64(0) if by_removals else x.first >> 6
         end = self.starts[position + 1] - start if by_removals else (x.last >> 6) + 1
         for k in range(first, end):
             now = x.mask(k)
@@ -124,8 +124,8 @@ class TupleBits(Propagator):
                 for at in range(live):
                     word = row + self.order[at]
                     self.scratch[at] |= column.bits[word]
-        flip: u64 = FULL if by_removals else 0
-        for at in range(live - 1, -1, -1):
+        flip: u64 = FULL if by_removals else u64(0)
+        for at in range(live - 1, i64(-1), -1):
             k = self.order[at]
             old = self.valid.values[k]
             new = old & (self.scratch[at] ^ flip)
@@ -166,7 +166,7 @@ class CompactTable(TupleBits):
         for position in range(len(self.scope)):
             if self.scope[position].size != self.sizes.values[position]:
                 changes += 1
-                only = position if changes == 1 else -1
+                only = position if changes == 1 else i64(-1)
                 self.update(position)
                 if self.live.values[0] == 0:
                     return False

@@ -52,7 +52,7 @@ class TupleList(Propagator):
 
     def _reduce(self, x: Variable, column: Indices, live: i64) -> i64:
         self.meter.spend(live)
-        for at in range(live - 1, -1, -1):
+        for at in range(live - 1, i64(-1), -1):
             row = self.order[at]
             index = column.cells[row]
             if index == ABSENT or (index != ANY and not x.has_index(index)):
