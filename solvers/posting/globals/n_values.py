@@ -1,0 +1,59 @@
+"""nValues and allEqual."""
+
+from itertools import pairwise
+
+from solvers.engine.variable import Variable
+from solvers.model.constraint import Condition
+from solvers.model.expressions import Call, Expr, Var, join
+from solvers.model.globals import AllEqual, NValues, Sum
+from solvers.posting.builder import Builder
+from solvers.posting.globals.all_different import distinct
+from solvers.posting.globals.count import constant_bounds
+from solvers.posting.globals.numbering import common_universe
+from solvers.posting.registry import post
+from solvers.propagators.n_values import OneValue, ValueCount
+
+
+@post.register
+def _n_values(constraint: NValues, b: Builder) -> None:
+    terms = list(dict.fromkeys(b.variables(constraint.terms)))
+    condition, excepting = constraint.condition, constraint.excepting
+    bounds = constant_bounds(condition, len(terms))
+    if not excepting and bounds == (len(terms), len(terms)):
+        distinct([(x, 0) for x in terms], (), b)
+    elif bounds == (0, 1) or (bounds == (1, 1) and not excepting):
+        _one_value(terms, excepting, b)
+    elif terms and (universe := common_universe([(x, 0) for x in terms])) is not None:
+        ValueCount(b.network, terms, list(excepting), universe, b.result(condition, 0, len(terms)))
+    else:
+        _count_first_occurrences(terms, excepting, condition, b)
+
+
+@post.register
+def _all_equal(constraint: AllEqual, b: Builder) -> None:
+    _one_value(list(dict.fromkeys(b.variables(constraint.terms))), constraint.excepting, b)
+
+
+def _one_value(terms: list[Variable], excepting: tuple[int, ...], b: Builder) -> None:
+    if len(terms) < 2:
+        return
+    universe = common_universe([(x, 0) for x in terms])
+    if universe is not None:
+        OneValue(b.network, terms, list(excepting), universe)
+    elif excepting:
+        _count_first_occurrences(terms, excepting, Condition("le", 1), b)
+    else:
+        for x, y in pairwise(terms):
+            b.require(Call("eq", (Var(x.id), Var(y.id))))
+
+
+def _count_first_occurrences(
+    terms: list[Variable], excepting: tuple[int, ...], condition: Condition, b: Builder
+) -> None:
+    """For values too many to number."""
+    earlier: list[Expr] = list(excepting)
+    firsts = []
+    for x in terms:
+        firsts.append(join("and", [Call("ne", (Var(x.id), other)) for other in earlier]))
+        earlier.append(Var(x.id))
+    post(Sum(tuple(firsts), (1,) * len(firsts), condition), b)

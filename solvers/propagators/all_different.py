@@ -1,0 +1,299 @@
+"""Terms, or lists of terms, that differ from each other."""
+
+from typing import Final, final
+
+from librt.vecs import vec
+from mypy_extensions import i64, u64
+
+from solvers.engine.bits import FULL, bit, lowest, words_for
+from solvers.engine.network import Network
+from solvers.engine.propagator import AT_ONCE, COSTLY, DOMAIN, FIXED, Propagator
+from solvers.engine.universe import Universe
+from solvers.engine.variable import Variable
+from solvers.propagators.components import Components
+from solvers.propagators.live import Live
+from solvers.propagators.views import keep_view, view
+
+
+@final
+class Distinct(Propagator):
+    """No two of `scope[i] + offsets[i]` take the same value, unless it is in `excepting`.
+
+    The value of a fixed term leaves the others at once. A matching then finds the Hall sets among
+    the first `narrow` terms, whose values all lie in `universe`: domain consistency if those are
+    all the terms. A check is one term looked at, or one word of its row in the matching.
+    """
+
+    def __init__(
+        self,
+        network: Network,
+        scope: list[Variable],
+        offsets: list[int],
+        excepting: list[int],
+        narrow: i64,
+        universe: Universe,
+    ) -> None:
+        super().__init__(network, scope, COSTLY, narrow == len(scope))
+        width = words_for(universe.count)
+        self.offsets: Final = vec[i64](offsets)
+        self.excepting: Final = vec[i64](excepting)
+        self.narrow: Final = narrow
+        self.universe: Final = universe
+        self.width: Final = width
+        self.live: Final = Live(network.trail, len(scope))
+        self.graph: Final = Components(narrow, width)  # nodes: matched values; rows: by term
+        self.match: Final = vec[i64]([0] * narrow)  # outlives backtracking, as a first guess
+        self.sizes: Final = vec[i64]([0] * len(scope))
+        self.tally: Final = vec[i64]([0] * (len(scope) + 1))
+        self.unmatched: Final = vec[i64]([0] * narrow)
+        self.frontier: Final = vec[i64]([0] * narrow)
+        self.parents: Final = vec[i64]([0] * narrow)
+        self.visited: Final = vec[u64]([0] * width)
+        self.watch_all(DOMAIN if narrow > 0 else FIXED)
+
+    def react(self, tag: i64) -> bool:
+        if self.scope[tag].size == 1 and self.live.has(tag) and not self._eliminate(tag):
+            return False
+        if not self.queued and self.narrow > 0:
+            self.queue.schedule(self)
+        return True
+
+    def propagate(self) -> bool:
+        at = self.live.size() - 1
+        again = False
+        while at >= 0:
+            term = self.live.items[at]
+            if self.scope[term].size == 1:
+                if not self._eliminate(term):
+                    return False
+                again = True
+            at -= 1
+            if at < 0 and again:
+                at, again = self.live.size() - 1, False
+        count = self.live.size()
+        if count <= 1:
+            return self.entail()
+        self.meter.spend(count)
+        largest = self._largest_hall_set(count)
+        if largest == 0:
+            return True
+        return self._match(count, largest) and self._prune(count, largest)
+
+    def _eliminate(self, term: i64) -> bool:
+        self.live.drop(term)
+        value = self.scope[term].lo + self.offsets[term]
+        for at in range(len(self.excepting)):
+            if self.excepting[at] == value:
+                return True
+        count = self.live.size()
+        self.meter.spend(count)
+        for at in range(count):
+            other = self.live.items[at]
+            if not self.scope[other].remove(value - self.offsets[other]):
+                return False
+        return True
+
+    def _largest_hall_set(self, count: i64) -> i64:
+        """A bound on it: a set of k terms with k values needs k domains of k values at most."""
+        for size in range(count + 1):
+            self.tally[size] = 0
+        for at in range(count):
+            term = self.live.items[at]
+            size = self.scope[term].size
+            if size > count or term >= self.narrow or self._can_escape(term):
+                size = count
+            self.sizes[term] = size
+            self.tally[size] += 1
+        within = count
+        for size in range(count - 1, 0, -1):
+            above = size + 1
+            within -= self.tally[above]
+            if within >= size:
+                return size
+        return 0
+
+    def _can_escape(self, term: i64) -> bool:
+        for at in range(len(self.excepting)):
+            if self.scope[term].has(self.excepting[at] - self.offsets[term]):
+                return True
+        return False
+
+    def _match(self, count: i64, largest: i64) -> bool:
+        width = self.width
+        for k in range(width):
+            self.graph.nodes[k] = 0
+        missing: i64 = 0
+        loaded: i64 = 0
+        for at in range(count):
+            term = self.live.items[at]
+            if self.sizes[term] > largest:
+                continue
+            loaded += width
+            for k in range(width):
+                cell = term * width + k
+                self.graph.rows[cell] = view(self.scope[term], self.offsets[term], self.universe, k)
+            value = self.match[term]
+            k = value >> 6
+            cell = term * width + k
+            if self.graph.rows[cell] & ~self.graph.nodes[k] & bit(value) != 0:
+                self.graph.nodes[k] |= bit(value)
+                self.graph.row_of[value] = term
+            else:
+                self.unmatched[missing] = term
+                missing += 1
+        self.meter.spend(loaded)
+        while missing > 0:
+            missing -= 1
+            if not self._augment(self.unmatched[missing]):
+                return False
+        return True
+
+    def _augment(self, start: i64) -> bool:
+        width = self.width
+        for k in range(width):
+            self.visited[k] = 0
+        self.frontier[0] = start
+        self.parents[start] = -1
+        head: i64 = 0
+        tail: i64 = 1
+        while head < tail:
+            term = self.frontier[head]
+            head += 1
+            self.meter.spend(width)
+            for k in range(width):
+                cell = term * width + k
+                unused = self.graph.rows[cell] & ~self.graph.nodes[k]
+                if unused != 0:
+                    self._shift(term, (k << 6) + lowest(unused))
+                    return True
+            for k in range(width):
+                cell = term * width + k
+                word = self.graph.rows[cell] & ~self.visited[k]
+                self.visited[k] |= word
+                while word != 0:
+                    value = (k << 6) + lowest(word)
+                    word &= word - 1
+                    owner = self.graph.row_of[value]
+                    self.parents[owner] = term
+                    self.frontier[tail] = owner
+                    tail += 1
+        return False
+
+    def _shift(self, term: i64, value: i64) -> None:
+        """Gives an unused value to the term, its old value to its parent, and so on."""
+        k = value >> 6
+        self.graph.nodes[k] |= bit(value)
+        while term >= 0:
+            freed = self.match[term]
+            self.match[term] = value
+            self.graph.row_of[value] = term
+            term, value = self.parents[term], freed
+
+    def _prune(self, count: i64, largest: i64) -> bool:
+        if self.graph.split() == 0:
+            return True
+        width = self.width
+        for at in range(count - 1, -1, -1):
+            term = self.live.items[at]
+            inside = False
+            if self.sizes[term] <= largest:
+                k = self.match[term] >> 6
+                inside = self.graph.closed[k] & bit(self.match[term]) != 0
+            for k in range(width):
+                mask = FULL ^ self.graph.closed[k]
+                if inside:
+                    cell = term * width + k
+                    mask = self.graph.rows[cell]
+                if not keep_view(self.scope[term], self.offsets[term], self.universe, k, mask):
+                    return False
+            if inside and self.idempotent and self.scope[term].size == 1:
+                self.live.drop(term)
+        return True
+
+
+@final
+class DistinctLists(Propagator):
+    """No two lists take the same tuple, unless it is in `excepting`. The scope is the lists, each
+    `length` long, end to end.
+
+    Domain consistency on each pair of lists. A check is one term, or pair of terms, looked at.
+    """
+
+    def __init__(
+        self, network: Network, scope: list[Variable], length: i64, excepting: list[int]
+    ) -> None:
+        super().__init__(network, scope, AT_ONCE)
+        self.length: Final = length
+        self.count: Final[i64] = len(scope) // length
+        self.excepting: Final = vec[i64](excepting)
+        # For each list, two places that were free when last seen.
+        self.first: Final = vec[i64]([0] * self.count)
+        self.second: Final = vec[i64]([0] * self.count)
+        for at in range(len(scope)):
+            scope[at].watch(self, FIXED, at // length)
+
+    def propagate(self) -> bool:
+        row: i64 = 0
+        while row < self.count and self.react(row):
+            row += 1
+        return row == self.count
+
+    def react(self, tag: i64) -> bool:
+        free = self._free(tag)
+        if free == 2:
+            return True
+        for other in range(self.count):
+            if other == tag:
+                continue
+            other_free = self._free(other)
+            if free == 0 and other_free < 2:
+                if not self._separate(tag * self.length, other * self.length):
+                    return False
+            elif other_free == 0 and not self._separate(other * self.length, tag * self.length):
+                return False
+        return True
+
+    def _free(self, row: i64) -> i64:
+        """How many terms of the list are free, counting no further than 2."""
+        start = row * self.length
+        first, second = start + self.first[row], start + self.second[row]
+        self.meter.spend(1)
+        if first != second and self.scope[first].size > 1 and self.scope[second].size > 1:
+            return 2
+        self.meter.spend(self.length)
+        found = False
+        for place in range(self.length - 1, -1, -1):
+            at = start + place
+            if self.scope[at].size > 1:
+                if found:
+                    self.second[row] = place
+                    return 2
+                self.first[row] = place
+                found = True
+        return 1 if found else 0
+
+    def _separate(self, fixed: i64, other: i64) -> bool:
+        """The list that starts at `fixed` is known; that at `other` has one free term at most."""
+        last = self.length - 1
+        for place in range(self.length):
+            a, b = fixed + place, other + place
+            if self.scope[b].size > 1:
+                last = place
+            elif self.scope[a].lo != self.scope[b].lo:
+                self.meter.spend(place + 1)
+                return True
+        self.meter.spend(self.length)
+        a, b = fixed + last, other + last
+        return self._is_excepted(fixed) or self.scope[b].remove(self.scope[a].lo)
+
+    def _is_excepted(self, fixed: i64) -> bool:
+        at: i64 = 0
+        while at < len(self.excepting):
+            end, term = at + self.length, fixed
+            while at < end and self.excepting[at] == self.scope[term].lo:
+                at += 1
+                term += 1
+            if at == end:
+                return True
+            at = end
+        return False

@@ -1,0 +1,80 @@
+"""Two lists, each the inverse of the other."""
+
+from typing import Final, final
+
+from librt.vecs import vec
+from mypy_extensions import i64, u64
+
+from solvers.engine.bits import lowest
+from solvers.engine.network import Network
+from solvers.engine.propagator import AT_ONCE, DOMAIN, FIXED, Propagator
+from solvers.engine.trail import Words
+from solvers.engine.universe import Universe
+from solvers.engine.variable import Variable
+from solvers.propagators.views import view
+
+
+@final
+class Inverse(Propagator):
+    """`left[i] = j` implies `right[j] = i`; the converse too if the lists are of one length.
+
+    Positions are the values of the two universes, to which posting has confined the terms that
+    must point somewhere. Domain consistency on each implication. A check is one word of a domain
+    compared with what it was, or one lost value passed on.
+    """
+
+    def __init__(
+        self,
+        network: Network,
+        left: list[Variable],
+        right: list[Variable],
+        left_places: Universe,
+        right_places: Universe,
+    ) -> None:
+        super().__init__(network, left + right, AT_ONCE)
+        self.split: Final[i64] = len(left)
+        self.square: Final = len(left) == len(right)
+        self.left_places: Final = left_places
+        self.right_places: Final = right_places
+        self.width: Final[i64] = len(left_places.words)
+        width = self.width
+        known = vec[u64]([0] * (len(self.scope) * width))
+        for at in range(len(known)):
+            known[at] = left_places.words[at % width]
+        self.known: Final = Words(network.trail, known)
+        for at in range(len(self.scope)):
+            self.scope[at].watch(self, DOMAIN if self.square or at >= self.split else FIXED, at)
+
+    def propagate(self) -> bool:
+        tag: i64 = 0
+        while tag < len(self.scope) and self.react(tag):
+            tag += 1
+        return tag == len(self.scope)
+
+    def react(self, tag: i64) -> bool:
+        x = self.scope[tag]
+        if tag < self.split:
+            places, others, own = self.right_places, self.split, self.left_places.base + tag
+        else:
+            places, others, own = self.left_places, 0, self.right_places.base + tag - self.split
+        if x.size == 1 and (self.square or tag < self.split):
+            partner = others + x.lo - places.base
+            if not self.scope[partner].assign(own):
+                return False
+        if not self.square and tag < self.split:
+            return True
+        checks = self.width
+        for k in range(self.width):
+            at = tag * self.width + k
+            now = view(x, 0, places, k)
+            gone = self.known.values[at] & ~now
+            if gone != 0:
+                self.known.put(at, now)
+            while gone != 0:
+                partner = others + (k << 6) + lowest(gone)
+                gone &= gone - 1
+                checks += 1
+                if not self.scope[partner].remove(own):
+                    return False
+        self.meter.spend(checks)
+        return True

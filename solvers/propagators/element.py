@@ -1,0 +1,250 @@
+"""The term at a variable position."""
+
+from typing import Final, final
+
+from librt.vecs import vec
+from mypy_extensions import i64, u64
+
+from solvers.engine.bits import bit, lowest, popcount, words_for
+from solvers.engine.network import Network
+from solvers.engine.propagator import DOMAIN, LINEAR, WAITING, Propagator
+from solvers.engine.universe import Universe
+from solvers.engine.variable import Variable
+from solvers.propagators.views import keep_view, view
+
+
+@final
+class Axis:
+    """An index: `x + offset` is an index of `places`, to which posting has confined it."""
+
+    def __init__(self, x: Variable, offset: i64, places: Universe) -> None:
+        self.x: Final = x
+        self.offset: Final = offset
+        self.places: Final = places
+        self.supported: Final = vec[u64]([0] * words_for(places.count))
+
+    def first_word(self) -> i64:
+        return (self.x.lo + self.offset) >> 6
+
+    def end_word(self) -> i64:
+        return ((self.x.hi + self.offset) >> 6) + 1
+
+    def mask(self, k: i64) -> u64:
+        return view(self.x, self.offset, self.places, k)
+
+    def clear(self) -> None:
+        for k in range(self.first_word(), self.end_word()):
+            self.supported[k] = 0
+
+    def keep_supported(self) -> bool:
+        for k in range(self.first_word(), self.end_word()):
+            if not keep_view(self.x, self.offset, self.places, k, self.supported[k]):
+                return False
+        return True
+
+
+@final
+class Image:
+    """Gathers the values of `result` that some term supports: only their bounds if it is huge."""
+
+    def __init__(self, result: Variable) -> None:
+        self.result: Final = result
+        self.words: Final = vec[u64]([0] * len(result.universe.words))
+        self.missing: i64 = 0  # 0 once every value has a support
+        self.low: i64 = 0
+        self.high: i64 = 0
+
+    def clear(self) -> None:
+        self.missing = self.result.size
+        self.low, self.high = self.result.hi, self.result.lo
+        if not self.result.huge:
+            for k in range(self.result.first >> 6, (self.result.last >> 6) + 1):
+                self.words[k] = 0
+
+    def add_index(self, index: i64) -> None:
+        """Supports the value with this index, which the result has."""
+        if self.result.huge:
+            value = self.result.universe.value(index)
+            self.low, self.high = min(self.low, value), max(self.high, value)
+        else:
+            k = index >> 6
+            self.words[k] |= bit(index)
+
+    def add(self, x: Variable) -> bool:
+        """Supports the values of the term. False if the result has none of them."""
+        if self.result.small:
+            word = view(x, 0, self.result.universe, 0) & self.result.word
+            self._add_word(0, word)
+            return word != 0
+        low, high = max(x.lo, self.result.lo), min(x.hi, self.result.hi)
+        if low > high:
+            return False
+        if self.result.huge:
+            if low == high and not (x.has(low) and self.result.has(low)):
+                return False
+            self.low, self.high = min(self.low, low), max(self.high, high)
+            return True
+        universe = self.result.universe
+        meets = False
+        for k in range(universe.ceiling(low) >> 6, (universe.floor(high) >> 6) + 1):
+            word = self.result.mask(k)
+            if word != 0:
+                word &= view(x, 0, universe, k)
+                if word != 0:
+                    self._add_word(k, word)
+                    meets = True
+                    if self.missing == 0:
+                        break
+        return meets
+
+    def keep_supported(self) -> bool:
+        if self.missing == 0:
+            return True
+        if self.result.huge:
+            return self.result.set_min(self.low) and self.result.set_max(self.high)
+        for k in range(self.result.first >> 6, (self.result.last >> 6) + 1):
+            if not self.result.keep(k, self.words[k]):
+                return False
+        return True
+
+    def _add_word(self, k: i64, word: u64) -> None:
+        self.missing -= popcount(word & ~self.words[k])
+        self.words[k] |= word
+
+
+@final
+class ConstantElement(Propagator):
+    """`values[index]` is the result.
+
+    Domain consistency, but only bounds on a huge result. A check is one position looked at.
+    """
+
+    def __init__(self, network: Network, values: vec[i64], index: Axis, result: Variable) -> None:
+        super().__init__(network, [index.x, result], LINEAR, True)
+        self.values: Final = values
+        self.index: Final = index
+        self.result: Final = result
+        self.image: Final = Image(result)
+        self.watch_all(DOMAIN)
+
+    def propagate(self) -> bool:
+        if self.index.x.size == 1:
+            place = self.index.x.lo + self.index.offset
+            return self.result.assign(self.values[place]) and self.entail()
+        self.meter.spend(self.index.x.size)
+        self.image.clear()
+        for k in range(self.index.first_word(), self.index.end_word()):
+            word = self.index.mask(k)
+            kept = word
+            while word != 0:
+                place = (k << 6) + lowest(word)
+                word &= word - 1
+                target = self.result.universe.index(self.values[place])
+                if target >= 0 and self.result.has_index(target):
+                    self.image.add_index(target)
+                else:
+                    kept ^= bit(place)
+            self.index.supported[k] = kept
+        if not (self.index.keep_supported() and self.image.keep_supported()):
+            return False
+        return self.result.size > 1 or not self.idempotent or self.entail()
+
+
+@final
+class VariableElement(Propagator):
+    """`cells[row][column]` is the result. The cells come row by row; a list is one row.
+
+    Domain consistency, but only bounds on huge cells and results. A check is one cell looked at.
+    """
+
+    def __init__(
+        self, network: Network, cells: list[Variable], row: Axis, column: Axis, result: Variable
+    ) -> None:
+        exact = not result.huge and not any([x.huge for x in cells])  # noqa: C419
+        super().__init__(network, [*cells, row.x, column.x, result], LINEAR, exact)
+        self.row: Final = row
+        self.column: Final = column
+        self.result: Final = result
+        self.length: Final = column.places.count
+        self.image: Final = Image(result)
+        for at in range(len(cells)):
+            if cells[at].size > 1:
+                place = ((at // self.length) << 28) | (at % self.length)
+                cells[at].watch(self, DOMAIN, place + 1)
+        for x in (row.x, column.x, result):
+            if x.size > 1:
+                x.watch(self, DOMAIN, 0)
+
+    def react(self, tag: i64) -> bool:
+        if tag == 0 or (
+            self.column.x.has(((tag - 1) & 0xFFFFFFF) - self.column.offset)
+            and self.row.x.has(((tag - 1) >> 28) - self.row.offset)
+        ):
+            self.seen = WAITING
+            self.queue.schedule(self)
+        return True
+
+    def propagate(self) -> bool:
+        if self.row.x.size > 1 or self.column.x.size > 1:
+            if not self._filter():
+                return False
+            if self.row.x.size > 1 or self.column.x.size > 1:
+                return True
+        at = (self.row.x.lo + self.row.offset) * self.length + self.column.x.lo + self.column.offset
+        cell = self.scope[at]
+        self.meter.spend(1)
+        if not (_include(cell, self.result) and _include(self.result, cell)):
+            return False
+        if cell.size == 1 and self.result.size == 1:
+            return self.entail()
+        return True
+
+    def _filter(self) -> bool:
+        self.image.clear()
+        self.column.clear()
+        for k in range(self.row.first_word(), self.row.end_word()):
+            word = self.row.mask(k)
+            kept = word
+            while word != 0:
+                place = (k << 6) + lowest(word)
+                word &= word - 1
+                if not self._scan(place * self.length):
+                    kept ^= bit(place)
+            self.row.supported[k] = kept
+        return (
+            self.row.keep_supported()
+            and self.column.keep_supported()
+            and self.image.keep_supported()
+        )
+
+    def _scan(self, start: i64) -> bool:
+        """Whether a cell of the row that starts here can be the result."""
+        found = False
+        checks: i64 = 0
+        for k in range(self.column.first_word(), self.column.end_word()):
+            word = self.column.mask(k)
+            while True:
+                if found and self.image.missing == 0:
+                    word &= ~self.column.supported[k]
+                if word == 0:
+                    break
+                place = (k << 6) + lowest(word)
+                word &= word - 1
+                checks += 1
+                at = start + place
+                if self.image.add(self.scope[at]):
+                    self.column.supported[k] |= bit(place)
+                    found = True
+        self.meter.spend(checks)
+        return found
+
+
+def _include(x: Variable, y: Variable) -> bool:
+    """Keeps the values of x that y has; if x is huge, those within the bounds of y."""
+    if not (x.set_min(y.lo) and x.set_max(y.hi)):
+        return False
+    if not x.huge:
+        for k in range(x.first >> 6, (x.last >> 6) + 1):
+            if not x.keep(k, view(y, 0, x.universe, k)):
+                return False
+    return True

@@ -1,0 +1,75 @@
+"""The position of the largest or smallest term."""
+
+from typing import Final, final
+
+from mypy_extensions import i64
+
+from solvers.engine.network import Network
+from solvers.engine.propagator import BOUNDS, DOMAIN, LINEAR, Propagator
+from solvers.engine.variable import Variable
+
+
+@final
+class ArgMax(Propagator):
+    """The term at `origin + step * index` is the largest of `sign * terms`; if `strict`, it is
+    larger than all before it. Posting has confined the index to the list.
+
+    Domain consistency. A check is one term looked at.
+    """
+
+    def __init__(
+        self,
+        network: Network,
+        terms: list[Variable],
+        index: Variable,
+        origin: i64,
+        step: i64,
+        sign: i64,
+        strict: bool,
+    ) -> None:
+        super().__init__(network, [*terms, index], LINEAR)
+        self.count: Final[i64] = len(terms)
+        self.index: Final = index
+        self.origin: Final = origin
+        self.step: Final = step
+        self.sign: Final = sign
+        self.gap: Final[i64] = 1 if strict else 0
+        for x in terms:
+            x.watch(self, BOUNDS)
+        index.watch(self, DOMAIN)
+
+    def propagate(self) -> bool:
+        self.meter.spend(self.count)
+        floor_at: i64 = 0
+        for at in range(i64(1), self.count):
+            if self._low(at) > self._low(floor_at):
+                floor_at = at
+        floor = self._low(floor_at)
+        ceiling_at: i64 = -1
+        for at in range(self.count):
+            value = (at - self.origin) * self.step
+            if not self.index.has(value):
+                continue
+            if self._high(at) < floor + (self.gap if floor_at < at else 0):
+                if not self.index.remove(value):
+                    return False
+            elif ceiling_at < 0 or self._high(at) > self._high(ceiling_at):
+                ceiling_at = at
+        ceiling = self._high(ceiling_at)
+        for at in range(self.count):
+            if not self.index.has((at - self.origin) * self.step):
+                top = ceiling - (self.gap if at < ceiling_at else 0)
+                x = self.scope[at]
+                if not (x.set_max(top) if self.sign > 0 else x.set_min(-top)):
+                    return False
+        if self.index.size > 1:
+            return True
+        at = self.origin + self.step * self.index.lo
+        floor += self.gap if floor_at < at else 0
+        return self.scope[at].set_min(floor) if self.sign > 0 else self.scope[at].set_max(-floor)
+
+    def _low(self, at: i64) -> i64:
+        return self.scope[at].lo if self.sign > 0 else -self.scope[at].hi
+
+    def _high(self, at: i64) -> i64:
+        return self.scope[at].hi if self.sign > 0 else -self.scope[at].lo

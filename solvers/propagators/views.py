@@ -1,0 +1,73 @@
+"""The values of `x + offset` as bits, in the numbering of any universe."""
+
+from mypy_extensions import i64, u64
+
+from solvers.engine.bits import FULL, bit, bits_upto, lowest, shifted
+from solvers.engine.universe import Universe
+from solvers.engine.variable import Variable
+
+
+def view(x: Variable, offset: i64, universe: Universe, k: i64) -> u64:
+    """Which of the indices 64k to 64k + 63 of the universe stand for a value of `x + offset`."""
+    if x.small and offset == 0 and x.universe is universe:
+        return x.word if k == 0 else 0
+    return _translated(x, offset, universe, k)
+
+
+def _translated(x: Variable, offset: i64, universe: Universe, k: i64) -> u64:
+    first = k << 6
+    last = min(first + 63, universe.count - 1)
+    if first > last:
+        return 0
+    if universe.dense and x.universe.dense and not x.huge:
+        start = first + universe.base - offset - x.universe.base
+        if x.small:
+            return shifted(x.word, -start) & bits_upto(last)
+        low = shifted(x.mask(start >> 6), -(start & 63))
+        return (low | shifted(x.mask((start >> 6) + 1), 64 - (start & 63))) & bits_upto(last)
+    if offset == 0 and x.universe is universe and not x.huge:
+        return x.mask(k)
+    word: u64 = 0
+    if x.size <= last - first:
+        value, top = x.next(universe.value(first) - offset - 1), universe.value(last) - offset
+        while value <= x.hi and value <= top:
+            index = universe.index(value + offset)
+            if index >= 0:
+                word |= bit(index)
+            value = x.next(value)
+    else:
+        for index in range(first, last + 1):
+            if x.has(universe.value(index) - offset):
+                word |= bit(index)
+    return word
+
+
+def keep_view(x: Variable, offset: i64, universe: Universe, k: i64, mask: u64) -> bool:
+    """Keeps only these bits of the view. Values outside that word of the universe stay."""
+    gone = view(x, offset, universe, k) & ~mask
+    if gone == 0:
+        return True
+    if offset == 0 and x.universe is universe and not x.huge:
+        return x.keep(k, mask)
+    if universe.dense and x.universe.dense and not x.huge:
+        start = (k << 6) + universe.base - offset - x.universe.base
+        low, high = shifted(gone, start & 63), shifted(gone, (start & 63) - 64)
+        if low != 0 and not x.keep(start >> 6, FULL ^ low):
+            return False
+        return high == 0 or x.keep((start >> 6) + 1, FULL ^ high)
+    while gone != 0:
+        if not x.remove(universe.value((k << 6) + lowest(gone)) - offset):
+            return False
+        gone &= gone - 1
+    return True
+
+
+def confine(x: Variable, offset: i64, universe: Universe) -> bool:
+    """Removes the values of `x + offset` that have no index in the universe."""
+    if not (x.set_min(universe.base - offset) and x.set_max(universe.top - offset)):
+        return False
+    values = universe.values
+    for at in range(1, len(values)):
+        if not x.remove_range(values[at - 1] + 1 - offset, values[at] - 1 - offset):
+            return False
+    return True
