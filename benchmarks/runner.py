@@ -37,7 +37,7 @@ def experiment(folder: Path, command: list[str] | None, **keys: Any) -> Experime
 
 def overhead_ms(folder: Path, command: list[str] | None, runs: int) -> float:
     """All the wall time of one more run that does next to nothing, on one job."""
-    times = []
+    times: list[float] = []
     for count in (1, 1, runs + 1):
         began = time.perf_counter()
         out = folder / f"out{len(times)}"

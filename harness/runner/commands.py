@@ -13,6 +13,7 @@ PLACEHOLDERS = {
     "instance": None,
     "seed": None,
     "scratch": None,
+    "here": None,
     "cpu_s": "cpu_s",
     "wall_s": "wall_s",
     "memory_mb": "memory_mb",
@@ -72,6 +73,8 @@ def anchored(word: str, base: Path) -> tuple[str, Path | None]:
     for prefix, name in ("", word), (key + equals, value):
         path = base / name
         # os.path, since a word may be too long to be a path at all
-        if os.path.isfile(path) or ("/" in name.rstrip("/") and os.path.isdir(path)):  # noqa: PTH112, PTH113
-            return (word if name.startswith("/") else f"{prefix}{path}"), path
+        if os.path.isfile(path) or (("/" in name or name in (".", "..")) and os.path.isdir(path)):  # noqa: PTH112, PTH113
+            return (
+                word if name.startswith("/") else f"{prefix}{base}/{name.removeprefix('./')}"
+            ), path
     return word, None

@@ -57,6 +57,7 @@ class External:
         entrant = cls(EntrantFacts(name, solver), **fields)
         if entrant.peer:
             definition = {"peer": solver, "args": list(entrant.words), "program": entrant.program}
+            definition["defaults"] = list(PEERS[solver].defaults)
         else:
             definition = {"command": list(entrant.words)}
         definition["input"] = "xcsp3" if entrant.converted else "original"

@@ -128,3 +128,11 @@ def test_no_answer_counts_on_an_instance_that_arena_cannot_check(bench):
     (bench.folder / "real.xml").write_text(text.replace('id="a"', 'id="a" type="real"'))
     run = bench.one('say("s UNSATISFIABLE")', "real.xml")
     assert run.outcome == "unsupported" and "cannot check" in run.message
+
+
+def test_paths_among_the_arguments_start_from_the_experiment(bench):
+    (bench.folder / "lib").mkdir()
+    words = ["--with=min.xml", "lib/", "lib", "{here}/a.jar:b"]
+    runs = bench.run({"it": bench.solver("it", "say(*sys.argv[2:])", *words)})
+    said = load(bench.out).log(runs.run[0]).replace(str(bench.folder), "HERE")
+    assert said.split() == ["--with=HERE/min.xml", "HERE/lib/", "lib", "HERE/a.jar:b"]
