@@ -7,8 +7,8 @@ from pathlib import Path
 from time import monotonic, process_time
 from typing import Any
 
+from harness.suites.sources import load, locate
 from harness.verify import verify
-from harness.xcsp import read
 from harness.xcsp.answers import STATUS_LINES, format_instantiation
 from solvers import native
 from solvers.build import require_compiled
@@ -116,7 +116,7 @@ def _read(file: Path | str, time_limit: float | None) -> Problem | Outcome:
             try:
                 if on and time_limit is not None:
                     signal.setitimer(signal.ITIMER_REAL, min(time_limit, 1e8))
-                return read(file)
+                return load(locate(file))
             finally:
                 if on and timed:
                     signal.setitimer(signal.ITIMER_REAL, 0)

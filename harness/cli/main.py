@@ -21,6 +21,7 @@ COMMANDS = {
     "pairs": "pairs",
     "import": "importing",
     "export": "export",
+    "generate": "generate",
     "study": "study",
 }
 

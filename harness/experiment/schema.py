@@ -106,6 +106,15 @@ class ModelTable(Table):
     variants: Annotated[Texts, AfterValidator(_distinct)] = []
 
 
+class GenerateTable(BaseModel):
+    """Generated instances. The further keys are `count`, `seed` and the model's parameters."""
+
+    model_config = ConfigDict(frozen=True, extra="allow")
+
+    model: str
+    family: str | None = None
+
+
 class Cluster(Table):
     """Batch jobs for dask-jobqueue to submit. Each holds `cores` runs at a time."""
 
@@ -123,6 +132,7 @@ class Experiment(Table):
 
     instances: Texts = []
     model: list[ModelTable] = []
+    generate: Annotated[list[GenerateTable], BeforeValidator(_listed)] = []
     sample: int | float | None = None
     sample_seed: int = 0
     families: Literal["prefix", "folder"] | dict[str, Texts] = "prefix"
@@ -161,7 +171,7 @@ class Experiment(Table):
 
     @model_validator(mode="after")
     def _something_to_run(self) -> Self:
-        if not self.instances and not self.model:
+        if not self.instances and not self.model and not self.generate:
             raise ValueError('there are no instances: add a line such as instances = ["suite/"]')
         if not self.entrants and not self.entrant:
             raise ValueError('there are no entrants: add a line such as entrants = ["default"]')

@@ -11,23 +11,27 @@ from harness.experiment.schema import Experiment, ModelTable
 from harness.store.hashes import Hashes
 from harness.store.records import InstanceFacts
 from harness.suites.files import find
+from harness.suites.generators import PREFIX, Spec, specs
 from harness.suites.names import display_names, family_of, printable, sample, stem
+from harness.suites.sources import Location
 from solvers.errors import InputError
 
 
 @dataclass(frozen=True)
 class Source:
-    """A file, or a model with one variant and one datum."""
+    """A file, a model with one variant and one datum, or a generator's spec."""
 
     path: Path  # for a model, where its instance would lie if it were beside it
     model: tuple[Path, str | None, str | None] | None = None
+    spec: Spec | None = None
+    family: str | None = None
 
 
 @dataclass(frozen=True)
 class Instance:
     facts: InstanceFacts
-    path: Path
-    stamp: str
+    path: Location
+    stamp: str  # empty for a spec, which cannot change
 
 
 def find_sources(experiment: Experiment) -> dict[str, Source]:
@@ -35,7 +39,13 @@ def find_sources(experiment: Experiment) -> dict[str, Source]:
     sources: dict[Path, Source] = {}
     for pattern in experiment.instances:
         with blaming(experiment, "instances", pattern):
-            sources |= {path: Source(path) for path in find(pattern, experiment.base)}
+            if pattern.startswith(PREFIX):
+                sources |= _of_specs([Spec.parse(pattern)], None)
+            else:
+                sources |= {path: Source(path) for path in find(pattern, experiment.base)}
+    for grid in experiment.generate:
+        with blaming(experiment, "generate", grid.model):
+            sources |= _of_specs(specs(grid.model, **grid.model_extra or {}), grid.family)
     for table in experiment.model:
         with blaming(experiment, "model", table.file):
             for source in _of_model(table, experiment.base):
@@ -54,6 +64,11 @@ def find_sources(experiment: Experiment) -> dict[str, Source]:
             raise InputError(f"a sample of {experiment.sample} from {len(named)} instances")
     chosen = sample(list(named), experiment.sample, experiment.sample_seed)
     return {name: source for name, source in named.items() if name in chosen}
+
+
+def _of_specs(suite: list[Spec], family: str | None) -> dict[Path, Source]:
+    paths = {Path("generated", spec.name): spec for spec in suite}
+    return {path: Source(path, spec=spec, family=family) for path, spec in paths.items()}
 
 
 def _of_model(table: ModelTable, base: Path) -> list[Source]:
@@ -85,20 +100,23 @@ def _data(datum: Any, base: Path) -> list[tuple[str, str | None]]:
 def prepare(experiment: Experiment, sources: dict[str, Source], hashes: Hashes) -> list[Instance]:
     instances = []
     for name, source in sources.items():
-        path = source.path
+        path, family = source.path, source.family or _family(experiment, name, source)
+        if spec := source.spec:
+            instances.append(Instance(InstanceFacts(name, spec.hash, family, str(spec)), spec, ""))
+            continue
         if source.model:
             from harness.suites.models import compile_model
 
             with blaming(experiment, "model"):
                 path = compile_model(*source.model)
         stamp, content = hashes.of(path)
-        facts = InstanceFacts(name, content, _family(experiment, name, source), printable(path))
+        facts = InstanceFacts(name, content, family, printable(path))
         instances.append(Instance(facts, path, stamp))
     return instances
 
 
 def _family(experiment: Experiment, name: str, source: Source) -> str:
-    if experiment.families == "folder":
+    if experiment.families == "folder" and not source.spec:
         return printable(source.path.parent.name)
     if isinstance(experiment.families, dict):
         for family, patterns in experiment.families.items():

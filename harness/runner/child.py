@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, NoReturn
 from harness.runner.capture import add_bound
 from harness.runner.tree import die_with_parent
 from harness.store.records import Kind, Limits
+from harness.suites.sources import Location, load
 from solvers.errors import InputError, UnsupportedError
 from solvers.model.problem import Problem
 from solvers.outcome import Budget, Outcome, Status
@@ -31,7 +32,7 @@ class Launch:
 
     scratch: Path
     limits: Limits
-    instance: Path
+    instance: Location
     seed: int
     command: Sequence[str] = ()
     configuration: "Configuration | None" = None
@@ -85,7 +86,6 @@ def _isolate(scratch: Path, pipes: Sequence[int], processor: int | None) -> None
 
 
 def _solve(launch: Launch, configuration: "Configuration", began: float) -> None:
-    from harness.xcsp import read
     from solvers.native import solve
 
     limits = launch.limits
@@ -98,7 +98,7 @@ def _solve(launch: Launch, configuration: "Configuration", began: float) -> None
 
     with os.fdopen(REPORT, "wb") as report:
         try:
-            problem = read(launch.instance)
+            problem = load(launch.instance)
         except UnsupportedError as error:
             return pickle.dump(Outcome(Status.UNSUPPORTED, reason=str(error)), report)
         except InputError as error:

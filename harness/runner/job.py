@@ -1,17 +1,17 @@
 """One run to be done, and the interface of whatever does it."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Protocol
 
 from harness.runner.entrant import Entrant
 from harness.store.records import Limits, Run
+from harness.suites.sources import Location
 
 
 @dataclass(frozen=True, eq=False)
 class Job:
     instance: str
-    path: Path
+    path: Location
     hash: str
     entrant: Entrant
     seed: int

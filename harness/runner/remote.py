@@ -31,7 +31,7 @@ class Parcel:
     """A job with its instance, and with its solver's files once a worker has asked for them."""
 
     job: Job
-    instance: bytes
+    instance: bytes  # none for a spec
     files: Mapping[Path, tuple[bytes, int]] | None = None  # content and mode
 
 
@@ -44,7 +44,7 @@ def pack(job: Job, *, files: bool) -> Parcel:
     if files and isinstance(job.entrant, External):
         ours = (path for path in job.entrant.files if path.is_relative_to(job.entrant.base))
         shipped = {path: (path.read_bytes(), path.stat().st_mode) for path in ours}
-    return Parcel(job, job.path.read_bytes(), shipped)
+    return Parcel(job, job.path.read_bytes() if isinstance(job.path, Path) else b"", shipped)
 
 
 def run_parcel(
@@ -59,8 +59,10 @@ def run_parcel(
         if entrant is None:
             return FilesWanted()
         with TemporaryDirectory(dir=home) as folder:
-            path = Path(folder, job.path.name)
-            path.write_bytes(parcel.instance)
+            path = job.path
+            if isinstance(path, Path):
+                path = Path(folder, path.name)
+                path.write_bytes(parcel.instance)
             result = _run(replace(job, path=path, entrant=entrant), cancelled)
     except (InputError, OSError) as error:
         return Lost(f"on the worker {os.uname().nodename}: {error}", fatal=True)

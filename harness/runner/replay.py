@@ -17,6 +17,7 @@ from harness.store.database import reading
 from harness.store.details import transcript
 from harness.store.hashes import digest
 from harness.store.records import Ending, Limits, Run
+from harness.suites.sources import locate
 from solvers.errors import InputError
 from solvers.outcome import Status
 
@@ -71,12 +72,13 @@ def replay(folder: Path | str, run: int, *, repeat: bool = True) -> Replay:
         raise InputError(f"{folder}: imported runs cannot be repeated")
 
     entrant = _entrant(row, latest if row["current"] else row["settings"], limits)
-    path = Path(row["path"])
-    if not path.is_file():
+    path = locate(row["path"])
+    if isinstance(path, Path) and not path.is_file():
         raise InputError(f"{path}: the instance is no longer there; --show needs no files")
     now = json.dumps(entrant.facts.definition, sort_keys=True), entrant.facts.version
     notes = ["the entrant has changed since"] * (now != (row["definition"], row["version"]))
-    notes += ["the instance has changed since"] * (digest(path) != row["hash"])
+    content = digest(path) if isinstance(path, Path) else path.hash
+    notes += ["the instance has changed since"] * (content != row["hash"])
     job = Job(row["instance_name"], path, row["hash"], entrant, row["seed"], limits)
     with closing(LocalPool(1, native=isinstance(entrant, Native))) as pool:
         (result,) = (one for done in dispatch(pool, [job], lambda: False) for _, one in done)

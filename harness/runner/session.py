@@ -168,7 +168,7 @@ def _execute(
     ran = lost = 0
     stamps = {instance.path: instance.stamp for instance in plan.instances}
     for entrant in plan.entrants:
-        stamps |= entrant.files
+        stamps.update(entrant.files.items())
     writer.commit()
     committed = time.monotonic()
     with display.progress(plan):
@@ -176,7 +176,7 @@ def _execute(
             for finished in dispatch(pool, plan.work(), stop):
                 for job, result in finished:
                     for path in (job.path, *job.entrant.files):
-                        if stamp(path) != stamps[path]:
+                        if isinstance(path, Path) and stamp(path) != stamps[path]:
                             raise InputError(
                                 f"{path} changed during the experiment; the runs from before "
                                 "are stored, and `arena run --dry-run` shows what is now stale"

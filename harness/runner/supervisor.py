@@ -27,6 +27,7 @@ from harness.runner.tree import Tree, adopt_orphans
 from harness.store.hashes import stamp
 from harness.store.records import Ending, Run
 from harness.suites.names import stem
+from harness.suites.sources import load
 from harness.xcsp import is_xcsp3, open_instance, read, write
 from solvers.errors import InputError, UnsupportedError
 from solvers.external import PEERS
@@ -63,7 +64,7 @@ class Supervisor:
     def _load(self, job: Job) -> Problem:
         if self._problem is None:
             try:
-                self._problem = read(job.path)
+                self._problem = load(job.path)
             except (InputError, UnsupportedError) as error:
                 self._problem = error
         if isinstance(self._problem, Exception):
@@ -105,7 +106,8 @@ class Supervisor:
             path, made = self._copies[converted]
             if stamp(path) == made:
                 return path
-        name = f"{stem(job.path.name)}.xml" if converted else job.path.name
+        as_it_is = isinstance(job.path, Path) and not converted
+        name = job.path.name if as_it_is else f"{stem(job.path.name)}.xml"
         path = (
             self._root
             / "instance"
@@ -114,7 +116,9 @@ class Supervisor:
         )
         _remove(path.parent)
         path.parent.mkdir(parents=True)
-        if not converted:
+        if not isinstance(job.path, Path):
+            write(problem, path)
+        elif not converted:
             shutil.copyfile(job.path, path)
         elif is_xcsp3(job.path):
             with open_instance(job.path) as source, path.open("wb") as target:
