@@ -9,9 +9,10 @@ from typing import Any
 import tomli_w
 
 from harness.store.results import Results
+from solvers.configuration.syntax import parse
 
 POLICIES = ("uniform", "ucb1")
-_USER_FILE = re.compile(r"[^(),+]+\.(py(?=:)|json\b)")
+_USER_FILE = re.compile(r"""(["']).+?\.(py|json)\1|[^(),+="'\s][^(),+="']*\.(py(?=:)|json\b)""")
 
 
 def mix(policy: str, *arms: str) -> str:
@@ -32,7 +33,7 @@ def arm_settings(results: Results, name: str) -> dict[str, Any] | None:
         return None
     table = tables.get(name, {})
     config = table.get("config") or name
-    if re.search(r"\([^=]*[,)]", config):  # a policy over arms, not a heuristic with parameters
+    if parse(config).arms:  # already a combination
         return None
     options = settings.get("options", {}) | table.get("options", {})
     return {"config": config, "profile": results.entrants[name].profile, "options": options}
@@ -53,13 +54,19 @@ def experiment_text(
         data = [moved(d) if str(d).lower().endswith(".json") else d for d in model.get("data", [])]
         return model | {"file": moved(model["file"]), "data": data}
 
-    arms = [_USER_FILE.sub(lambda file: moved(file[0]), arm["config"]) for arm in (a, b)]
+    def moved_file(found: re.Match[str]) -> str:
+        path = moved(found[0].strip("\"'"))
+        return path if re.fullmatch(r"[\w./-]+", path) else f'"{path}"'
+
+    arms = [_USER_FILE.sub(moved_file, arm["config"]) for arm in (a, b)]
     experiment = {
         "instances": list(map(moved, settings.get("instances", []))),
         "entrants": [*arms, *(mix(policy, *arms) for policy in POLICIES)],
         "profile": a["profile"],
         "options": a["options"],
-        **{key: settings.get(key) for key in ("seeds", "shuffle", "families", "limits")},
+        **{
+            key: settings.get(key) for key in ("seeds", "shuffle", "families", "limits", "generate")
+        },
         "model": list(map(moved_model, settings.get("model", []))),
     }
     comment = "# From `arena pairs`: the recommended pair, alone and under both policies.\n"

@@ -22,7 +22,7 @@ def test_the_recommended_pair_becomes_an_experiment_on_the_whole_suite(results, 
         "instances": ["my suite/*.xml"],
         "sample": 0.2,
         "entrants": list(times),
-        "entrant": {"mine": {"config": "order.py:Mine"}},
+        "entrant": {"mine": {"config": "my order.py:Mine(decay=0.9)"}},
         "seeds": [1, 2],
         "limits": {"cpu_s": 10},
         "base": str(tmp_path),
@@ -32,7 +32,7 @@ def test_the_recommended_pair_becomes_an_experiment_on_the_whole_suite(results, 
     )
     assert [advice["recommended"][key] for key in ("a", "b", "p")] == ["cacd", "mine", 0.45]
     experiment = load_experiment(advice["experiment"])
-    arms = "cacd,../order.py:Mine"
+    arms = 'cacd,"../my order.py":Mine(decay=0.9)'
     assert experiment.entrants == [*arms.split(","), f"uniform({arms})", f"ucb1({arms})"]
     assert (experiment.instances, experiment.sample) == (["../my suite/*.xml"], None)
     assert (experiment.profile, experiment.seeds, experiment.limits.cpu_s) == ("luby", [1, 2], 10)
