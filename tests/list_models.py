@@ -48,6 +48,8 @@ class Model:
         again = self.domains and (len(self.domains) >= 5 or rng.random() < 0.2)
         x = Var(rng.randrange(len(self.domains))) if again else self.var(values)
         others = [Call("add", (x, rng.randint(-2, 2))), Call("abs", (x,)), Call("div", (2, x))]
+        if self.domains[x.index].size > 10**9:
+            others = [Call("abs", (x,))]  # bounds would creep for minutes on x = x + 1
         return x if rng.random() < 0.75 else rng.choice(others[: 3 if self.kind == "small" else 2])
 
     def terms(self, count, values=None):

@@ -105,7 +105,7 @@ class Distinct(Propagator):
             self.sizes[term] = size
             self.tally[size] += 1
         within = count
-        for size in range(count - 1, 0, -1):
+        for size in range(count - 1, i64(0), -1):
             above = size + 1
             within -= self.tally[above]
             if within >= size:
@@ -193,7 +193,7 @@ class Distinct(Propagator):
         if self.graph.split() == 0:
             return True
         width = self.width
-        for at in range(count - 1, -1, -1):
+        for at in range(count - 1, i64(-1), -1):
             term = self.live.items[at]
             inside = False
             if self.sizes[term] <= largest:
@@ -262,7 +262,7 @@ class DistinctLists(Propagator):
             return 2
         self.meter.spend(self.length)
         found = False
-        for place in range(self.length - 1, -1, -1):
+        for place in range(self.length - 1, i64(-1), -1):
             at = start + place
             if self.scope[at].size > 1:
                 if found:

@@ -70,7 +70,7 @@ class GlobalCardinality(Propagator):
 
     def propagate(self) -> bool:
         self.meter.spend(self.live.size() * self.width + self.other)
-        for at in range(self.live.size() - 1, -1, -1):
+        for at in range(self.live.size() - 1, i64(-1), -1):
             term = self.live.items[at]
             if self.scope[term].size != self.sizes.values[term]:
                 self._read(term)

@@ -50,7 +50,7 @@ class ArgMax(Propagator):
             value = (at - self.origin) * self.step
             if not self.index.has(value):
                 continue
-            if self._high(at) < floor + (self.gap if floor_at < at else 0):
+            if self._high(at) < floor + (self.gap if floor_at < at else i64(0)):
                 if not self.index.remove(value):
                     return False
             elif ceiling_at < 0 or self._high(at) > self._high(ceiling_at):
@@ -58,14 +58,14 @@ class ArgMax(Propagator):
         ceiling = self._high(ceiling_at)
         for at in range(self.count):
             if not self.index.has((at - self.origin) * self.step):
-                top = ceiling - (self.gap if at < ceiling_at else 0)
+                top = ceiling - (self.gap if at < ceiling_at else i64(0))
                 x = self.scope[at]
                 if not (x.set_max(top) if self.sign > 0 else x.set_min(-top)):
                     return False
         if self.index.size > 1:
             return True
         at = self.origin + self.step * self.index.lo
-        floor += self.gap if floor_at < at else 0
+        floor += self.gap if floor_at < at else i64(0)
         return self.scope[at].set_min(floor) if self.sign > 0 else self.scope[at].set_max(-floor)
 
     def _low(self, at: i64) -> i64:

@@ -76,7 +76,7 @@ class ValueCount(Propagator):
         return True
 
     def _record_fixed(self) -> None:
-        for at in range(self.open.size() - 1, -1, -1):
+        for at in range(self.open.size() - 1, i64(-1), -1):
             term = self.open.items[at]
             if self.scope[term].size == 1:
                 index = self.universe.index(self.scope[term].lo)
@@ -89,7 +89,7 @@ class ValueCount(Propagator):
         """Fills `offered` and `covered`, and counts terms that must each add a value."""
         disjoint: i64 = 0
         self.meter.spend(self.open.size() * self.width)
-        for at in range(self.open.size() - 1, -1, -1):
+        for at in range(self.open.size() - 1, i64(-1), -1):
             term = self.open.items[at]
             new: u64 = 0
             shared: u64 = 0

@@ -10,7 +10,7 @@ from solvers.engine.variable import Variable
 def view(x: Variable, offset: i64, universe: Universe, k: i64) -> u64:
     """Which of the indices 64k to 64k + 63 of the universe stand for a value of `x + offset`."""
     if x.small and offset == 0 and x.universe is universe:
-        return x.word if k == 0 else 0
+        return x.word if k == 0 else u64(0)
     return _translated(x, offset, universe, k)
 
 
