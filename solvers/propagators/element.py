@@ -12,6 +12,8 @@ from solvers.engine.universe import Universe
 from solvers.engine.variable import Variable
 from solvers.propagators.views import keep_view, view
 
+NO_CELL: Final[i64] = 1 << 56  # the tag of a cell is its row and its column, 28 bits each
+
 
 @final
 class Axis:
@@ -21,6 +23,7 @@ class Axis:
         self.x: Final = x
         self.offset: Final = offset
         self.places: Final = places
+        self.aligned: Final = x.small and offset == 0 and x.universe is places
         self.supported: Final = vec[u64]([0] * words_for(places.count))
 
     def first_word(self) -> i64:
@@ -28,6 +31,11 @@ class Axis:
 
     def end_word(self) -> i64:
         return ((self.x.hi + self.offset) >> 6) + 1
+
+    def has(self, place: i64) -> bool:
+        if self.aligned:
+            return self.x.word & bit(place) != 0
+        return self.x.has(place - self.offset)
 
     def mask(self, k: i64) -> u64:
         return view(self.x, self.offset, self.places, k)
@@ -37,6 +45,8 @@ class Axis:
             self.supported[k] = 0
 
     def keep_supported(self) -> bool:
+        if self.aligned:
+            return self.x.keep_word(self.supported[0])
         for k in range(self.first_word(), self.end_word()):
             if not keep_view(self.x, self.offset, self.places, k, self.supported[k]):
                 return False
@@ -72,6 +82,9 @@ class Image:
 
     def add(self, x: Variable) -> bool:
         """Supports the values of the term. False if the result has none of them."""
+        if self.result.size == 1:
+            self.missing = 0
+            return x.has(self.result.lo)
         if self.result.small:
             word = view(x, 0, self.result.universe, 0) & self.result.word
             self._add_word(0, word)
@@ -169,19 +182,21 @@ class VariableElement(Propagator):
         self.image: Final = Image(result)
         for at in range(len(cells)):
             if cells[at].size > 1:
-                place = ((at // self.length) << 28) | (at % self.length)
-                cells[at].watch(self, DOMAIN, place + 1)
+                cells[at].watch(self, DOMAIN, ((at // self.length) << 28) | (at % self.length))
         for x in (row.x, column.x, result):
             if x.size > 1:
-                x.watch(self, DOMAIN, 0)
+                x.watch(self, DOMAIN, NO_CELL)
 
     def react(self, tag: i64) -> bool:
-        if tag == 0 or (
-            self.column.x.has(((tag - 1) & 0xFFFFFFF) - self.column.offset)
-            and self.row.x.has(((tag - 1) >> 28) - self.row.offset)
-        ):
-            self.seen = WAITING
-            self.queue.schedule(self)
+        if tag != NO_CELL:
+            row, column = tag >> 28, tag & 0xFFFFFFF
+            if not (self.column.has(column) and self.row.has(row)):
+                return True
+            at = row * self.length + column
+            if self.result.size == 1 and self.scope[at].has(self.result.lo):
+                return True
+        self.seen = WAITING
+        self.queue.schedule(self)
         return True
 
     def propagate(self) -> bool:

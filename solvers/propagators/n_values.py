@@ -7,7 +7,7 @@ from mypy_extensions import i64, u64
 
 from solvers.engine.bits import FULL, bit, popcount, words_for
 from solvers.engine.network import Network
-from solvers.engine.propagator import DOMAIN, LINEAR, Propagator
+from solvers.engine.propagator import AT_ONCE, DOMAIN, FIXED, LINEAR, Propagator
 from solvers.engine.trail import Words
 from solvers.engine.universe import Universe
 from solvers.engine.variable import Variable
@@ -143,6 +143,35 @@ class OneValue(Propagator):
                 if not keep_view(self.scope[term], 0, self.universe, k, mask):
                     return False
         return True
+
+
+@final
+class SeveralValues(Propagator):
+    """The terms, two or more, are not all equal.
+
+    Domain consistency. A check is one term looked at.
+    """
+
+    def __init__(self, network: Network, terms: list[Variable]) -> None:
+        super().__init__(network, terms, AT_ONCE, True)
+        self.watch_all(FIXED)
+
+    def propagate(self) -> bool:
+        free: i64 = -1
+        fixed: i64 = -1
+        for term in range(len(self.scope)):
+            if self.scope[term].size > 1:
+                if free >= 0:
+                    self.meter.spend(term + 1)
+                    return True
+                free = term
+            elif fixed < 0:
+                fixed = term
+            elif self.scope[term].lo != self.scope[fixed].lo:
+                self.meter.spend(term + 1)
+                return self.entail()
+        self.meter.spend(len(self.scope))
+        return free >= 0 and self.scope[free].remove(self.scope[fixed].lo) and self.entail()
 
 
 def _bits(universe: Universe, values: list[int]) -> vec[u64]:

@@ -47,6 +47,13 @@ def test_a_matrix_takes_any_terms_and_condition(kind):
         m.check(ElementMatrix(matrix, row, column, m.condition(m.values), 0, m.rng.randint(-1, 1)))
 
 
+def test_a_fixed_result_follows_the_cells_that_lose_it():
+    for m in models("small", 60):
+        matrix = tuple(m.vars(2, range(3)) for _ in range(2))
+        row, column = m.vars(2, range(2))
+        m.check(ElementMatrix(matrix, row, column, Condition("eq", 1)), "domain")
+
+
 def test_a_matrix_may_be_longer_than_a_word_both_ways():
     for m in models("wide", 5):
         matrix = tuple(tuple(m.rng.choices(m.values, k=67)) for _ in range(66))

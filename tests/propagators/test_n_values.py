@@ -12,6 +12,13 @@ def test_n_values_takes_any_terms_and_condition(kind):
         m.check(NValues(m.terms(m.rng.randint(0, 5)), m.condition(range(5)), m.some()))
 
 
+@bounded_kind
+def test_not_all_equal_is_domain_consistent(kind):
+    for m in models(kind):
+        terms = m.vars(m.rng.randint(2, 5), [0, 2], 2)
+        m.check(NValues(terms, Condition("gt", 1)), "domain")
+
+
 def test_disjoint_domains_use_up_the_allowed_values():
     domains = [Domain.between(0, 9), Domain.of([1, 2]), Domain.of([4, 5])]
     network = network_of(problem_of(domains, NValues((Var(0), Var(1), Var(2)), Condition("le", 2))))

@@ -11,7 +11,7 @@ from solvers.posting.globals.all_different import distinct
 from solvers.posting.globals.count import constant_bounds
 from solvers.posting.globals.numbering import common_universe
 from solvers.posting.registry import post
-from solvers.propagators.n_values import OneValue, ValueCount
+from solvers.propagators.n_values import OneValue, SeveralValues, ValueCount
 
 
 @post.register
@@ -21,6 +21,8 @@ def _n_values(constraint: NValues, b: Builder) -> None:
     bounds = constant_bounds(condition, len(terms))
     if not excepting and bounds == (len(terms), len(terms)):
         distinct([(x, 0) for x in terms], (), b)
+    elif not excepting and bounds == (2, len(terms)) and len(terms) > 2:
+        SeveralValues(b.network, terms)
     elif bounds == (0, 1) or (bounds == (1, 1) and not excepting):
         _one_value(terms, excepting, b)
     elif terms and (universe := common_universe([(x, 0) for x in terms])) is not None:
