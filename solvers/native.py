@@ -1,25 +1,30 @@
 """Solves a problem with our own engine."""
 
 import gc
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from time import process_time
+from typing import NamedTuple
 
-from solvers.configuration import Configuration
+from solvers.configuration import Configuration, configure
+from solvers.description import describe
 from solvers.engine.meter import NO_LIMIT, Meter, StoppedError
-from solvers.engine.queue import Queue
+from solvers.engine.state import State
 from solvers.errors import UnsupportedError
 from solvers.limits import STOP_SIGNALS, Watch, handling
 from solvers.model.problem import Problem
 from solvers.outcome import Budget, Outcome, Status
-from solvers.posting import build
 from solvers.runs import OnSolution, Runs
+from solvers.structure import Prepared, Structure
+from solvers.trained import INSTANCE_FEATURES, NODE_FEATURES
+
+__all__ = ["Description", "Prepared", "instance_features", "root_features", "solve"]
 
 _UNLIMITED = Budget()
 
 
 def solve(
-    problem: Problem,
+    problem: Problem | Prepared,
     configuration: Configuration,
     *,
     seed: int = 0,
@@ -36,19 +41,19 @@ def solve(
     watch = Watch(budget)
     meter = Meter(watch, _limit(budget.checks))
     outcome = Outcome(Status.UNKNOWN, nodes=0, fails=0, restarts=0)
-    runs = None
+    structure, runs = Structure(problem, meter), None
     with ExitStack() as stack:
         stack.enter_context(handling(STOP_SIGNALS, watch.note_signal))
         stack.enter_context(_no_collection())
         try:
-            network = build(problem, Queue(meter))
+            network = structure.network(configuration.options.propagation)
             outcome.load_s = process_time() - watch.began
             if configuration.sources:
                 from solvers.configuration.users import blaming
 
                 stack.enter_context(blaming(configuration.sources))
             if network.start():
-                runs = Runs(network, configuration, seed, all_solutions, on_solution)
+                runs = Runs(network, structure, configuration, seed, all_solutions, on_solution)
                 runs.search.node_limit = _limit(budget.nodes)
                 runs.finish()
             else:
@@ -61,14 +66,59 @@ def solve(
         spent = process_time() - watch.began
         outcome.load_s = spent if outcome.load_s is None else outcome.load_s
         outcome.search_s, outcome.checks = spent - outcome.load_s, meter.checks
+        outcome.reused_s = structure.reused_s
         if runs:
             _report(runs, watch.began, outcome)
     return outcome
 
 
+class Description(NamedTuple):
+    """Features by name, and what computing them adds to a run."""
+
+    features: dict[str, float]
+    checks: int
+    cpu_s: float
+
+
+def instance_features(
+    problem: Problem | Prepared,
+    configuration: Configuration | None = None,
+    names: Sequence[str] = INSTANCE_FEATURES,
+    budget: Budget = _UNLIMITED,
+) -> Description | None:
+    """What an `Auto` model sees under this configuration's options; by default under `classic`.
+
+    None if it would see nothing: the root fails, the instance is unsupported, or the budget ends.
+    """
+    options = (configuration or configure(profile="classic")).options
+    meter = Meter(Watch(budget), _limit(budget.checks))
+    structure = Structure(problem, meter)
+    with _no_collection():
+        try:
+            network = structure.network(options.propagation)
+            if not network.start():
+                return None
+            state = State(network, [], 0, False)
+            state.structure = structure
+            checks, began = meter.checks, process_time() + structure.reused_s
+            features = describe(state, names)
+        except (StoppedError, UnsupportedError):
+            return None
+    return Description(features, meter.checks - checks, process_time() + structure.reused_s - began)
+
+
+def root_features(
+    problem: Problem | Prepared, configuration: Configuration | None = None
+) -> dict[str, float] | None:
+    """The six features at the first choice, which comes after propagation; None as above."""
+    found = instance_features(problem, configuration, NODE_FEATURES)
+    return None if found is None else found.features
+
+
 def _report(runs: Runs, began: float, outcome: Outcome) -> None:
     outcome.nodes, outcome.fails = runs.state.nodes, runs.state.failures
     outcome.restarts, outcome.plays = runs.restarts, dict(runs.portfolio.plays)
+    runs.portfolio.report_choices(outcome)
     outcome.solutions, outcome.solution = runs.solutions, runs.solution()
     outcome.bounds = [(time - began, bound) for time, bound in runs.bounds]
     outcome.objective = runs.bounds[-1][1] if runs.bounds else None

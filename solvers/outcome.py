@@ -46,3 +46,5 @@ class Outcome:
     stopped_by: Stop | None = None
     reason: str = ""  # what is unsupported
     plays: dict[str, int] = field(default_factory=dict)  # runs between restarts, by bandit arm
+    met: list[tuple[float, ...]] = field(default_factory=list)  # features at nodes, if traced
+    reused_s: float = 0.0  # what earlier runs on a `Prepared` spent on set-up that this one used

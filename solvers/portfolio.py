@@ -7,18 +7,25 @@ from typing import Any
 
 from solvers.configuration import Configuration
 from solvers.configuration.parts import Part
+from solvers.engine.meter import NO_LIMIT
 from solvers.engine.search import Arm
 from solvers.engine.state import State
 from solvers.heuristics.base import Heuristic, ValueOrder, VariableOrder
+from solvers.heuristics.hyper import Hyper, HyperValues
 from solvers.heuristics.values import RandomValue
+from solvers.outcome import Outcome
 from solvers.policies import Policy
+from solvers.selection import Schedule, selector, settle
+from solvers.trained import NODE_FEATURES, Auto
+from solvers.trained.selectors import REGION
 
 
 class Portfolio:
     """Arms that name the same order with the same parameters share what it learns."""
 
     def __init__(self, configuration: Configuration, state: State, random: Random) -> None:
-        self.root = configuration.root
+        self.root = settle(configuration.root, state)
+        self.trace = configuration.options.trace
         self.state = state
         self.shared = configuration.options.learning == "shared"
         self.plays: Counter[str] = Counter()
@@ -26,7 +33,10 @@ class Portfolio:
         self._arms: dict[tuple[int, int], Arm] = {}
         self._choices: list[tuple[Policy, int]] = []
         orders: dict[str, Heuristic] = {}
-        for part in self.root.walk():
+        parts = list(self.root.walk())
+        for part in parts:
+            if part.trained:
+                continue
             make = configuration.load(part)
             if part.kind == "policy":
                 own = Random(random.getrandbits(64))
@@ -36,6 +46,9 @@ class Portfolio:
             if key not in orders:
                 orders[key] = make(state, **part.parameters)
             self._live[id(part)] = orders[key]
+        for part in parts:
+            if part.trained:
+                self._live[id(part)] = self._trained(part)
         self.orders = list(orders.values())
         if not all(hasattr(order, "state") for order in self.orders):
             raise TypeError("an order's constructor must call super().__init__(state)")
@@ -54,12 +67,36 @@ class Portfolio:
         leaf, value = self._descend(self.root)
         assert value is not None
         variables, values = self._live[id(leaf)], self._live[id(self._descend(value)[0])]
-        if self.root.arms:
+        if self.root.kind == "policy":
             self.plays[self.root.arms[self._choices[0][1]].text] += 1
         key = id(variables), id(values)
         if key not in self._arms:
-            self._arms[key] = self._arm(variables, values, [variables, values])
+            owners = [variables, values]
+            if leaf.trained:
+                by_choice = [self._live[id(a.value)] if a.value else values for a in leaf.arms]
+                values = HyperValues(self.state, variables, by_choice)
+                owners = list(dict.fromkeys([*(self._live[id(a)] for a in leaf.arms), *by_choice]))
+            self._arms[key] = self._arm(variables, values, owners)
         return self._arms[key]
+
+    def next_switch(self) -> int:
+        """The count of nodes at which a trained model wants the current run to end."""
+        ends = [policy.until for policy, _ in self._choices if isinstance(policy, Schedule)]
+        return min(ends, default=NO_LIMIT)
+
+    def report_choices(self, outcome: Outcome) -> None:
+        """For a configuration that is one trained file, choosing at every node."""
+        hyper = self._live[id(self.root)]
+        if not isinstance(hyper, Hyper):
+            return
+        plays: Counter[str] = Counter()
+        for arm, picks in zip(self.root.arms, list(hyper.picks), strict=True):
+            plays[arm.text] += picks
+        if self.trace:
+            plays.update({f"{REGION}{at}": n for at, n in enumerate(list(hyper.visits))})
+        met, width = list(hyper.met), len(NODE_FEATURES)
+        outcome.plays = dict(+plays)
+        outcome.met = [tuple(met[at : at + width]) for at in range(0, len(met), width)]
 
     def reward(self, reward: float) -> bool:
         """Tells every policy that had a say in the run. True if one wants the same cutoff again."""
@@ -67,9 +104,16 @@ class Portfolio:
             policy.reward(arm, reward)
         return any(policy.holds_cutoff for policy, _ in self._choices)
 
+    def _trained(self, part: Part) -> Schedule | Hyper:
+        assert part.trained is not None
+        if isinstance(model := part.trained.model, Auto):
+            return Schedule(self.state, **part.parameters)
+        orders = [self._live[id(arm)] for arm in part.arms]
+        return Hyper(self.state, selector(model, len(orders)), orders, self.trace)
+
     def _descend(self, part: Part) -> tuple[Part, Part | None]:
         value = part.value
-        while part.arms:
+        while part.kind == "policy":
             policy = self._live[id(part)]
             arm = policy.choose()
             if arm not in range(len(part.arms)):

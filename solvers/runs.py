@@ -16,6 +16,7 @@ from solvers.engine.state import State
 from solvers.engine.variable import Variable
 from solvers.portfolio import Portfolio
 from solvers.restarts import cutoffs
+from solvers.structure import Structure
 
 OnSolution = Callable[[list[int], int | None], None]
 BRANCHERS = {"2-way": TwoWay, "d-way": DWay}
@@ -36,6 +37,7 @@ class Runs:
     def __init__(
         self,
         network: Network,
+        structure: Structure,
         configuration: Configuration,
         seed: int,
         all_solutions: bool,
@@ -47,7 +49,8 @@ class Runs:
         nogoods = Nogoods(network) if options.nogoods and not all_solutions else None
         candidates = _candidates(network, options, random)
         self.state = State(network, candidates, random.getrandbits(62), options.ties == "random")
-        brancher = BRANCHERS[options.branching](self.state)
+        self.state.structure = structure
+        brancher = BRANCHERS[options.branching](self.state, options.backjumping)
         self.search = Search(self.state, brancher, nogoods, options.last_conflict)
         self.search.split = options.split
         self.search.saving = options.saving and not all_solutions
@@ -121,9 +124,10 @@ class Runs:
         return end != EXHAUSTED
 
     def _limits(self, cutoff: int) -> tuple[int, int]:
+        switch = self.portfolio.next_switch()
         if self.options.restart_on == "nodes":
-            return self.state.nodes + cutoff, NO_LIMIT
-        return NO_LIMIT, self.state.failures + cutoff
+            return min(self.state.nodes + cutoff, switch), NO_LIMIT
+        return switch, self.state.failures + cutoff
 
     def _leap(self) -> None:
         """Asks first for a solution better by the whole step. Being a decision, that can be

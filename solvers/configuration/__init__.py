@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from hashlib import sha256
 from pathlib import Path
 from random import Random
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from solvers.configuration.options import OPTIONS, PROFILES, Options, describe, resolve_options
 from solvers.configuration.parts import Part, Resolver
@@ -13,12 +13,15 @@ from solvers.configuration.registry import REGISTRY
 from solvers.configuration.syntax import literal, parse
 from solvers.errors import InputError, unknown
 
-__all__ = ["Configuration", "catalogue", "configure", "parse_settings"]
+if TYPE_CHECKING:
+    from solvers.trained import Trained
+
+__all__ = ["Configuration", "catalogue", "configure", "configure_trained", "parse_settings"]
 
 
 @dataclass(frozen=True)
 class Configuration:
-    """Holds the text of users' files, so it runs on a machine that lacks them."""
+    """Holds users' files and trained models, so it runs on a machine that lacks them."""
 
     text: str
     profile: str
@@ -31,8 +34,11 @@ class Configuration:
         return bool(self.sources) and not self.options.compile
 
     def definition(self) -> dict[str, Any]:
-        """All that decides its search, as JSON."""
-        return {
+        """All that decides its search, as JSON. `trained_on` has the hashes of the instances that
+        its models were trained on, if there are any."""
+        models = [part.trained for part in self.root.walk() if part.trained]
+        seen = sorted({instance for model in models for instance in model.instances})
+        return ({"trained_on": seen} if seen else {}) | {
             "config": self.text,
             "profile": self.profile,
             "options": asdict(self.options),
@@ -58,13 +64,14 @@ def configure(
     profile: str = "tuned",
     options: Mapping[str, Any] | None = None,
     base: Path = Path(),
+    models: Mapping[str, "Trained"] | None = None,
 ) -> Configuration:
-    """Users' files are found from `base`. An option may also name a parameter of an order or
-    policy. Raises InputError."""
+    """Users' files are found from `base`, and `models` stand for trained files of those names.
+    An option may also name a parameter of an order or policy. Raises InputError."""
     given = options or {}
     resolved = resolve_options(profile, {key: given[key] for key in given if key in OPTIONS})
     spare = {key: given[key] for key in given if key not in OPTIONS}
-    resolver = Resolver(resolved, spare, base)
+    resolver = Resolver(resolved, spare, base, models or {})
     term = parse(text)
     root = resolver.resolve(term, "heuristic")
     value = resolver.resolve(parse(resolved.value), "value order")
@@ -76,9 +83,17 @@ def configure(
     configuration = Configuration(text.strip(), profile, resolved, root, resolver.sources)
     configuration.prepare()
     for part in root.walk():
-        if part.kind == "policy" and part.file is None:  # it checks its own parameters
+        if part.kind == "policy" and not (part.file or part.trained):  # it checks its parameters
             configuration.load(part)(len(part.arms), Random(0), **part.parameters)
     return configuration
+
+
+def configure_trained(
+    trained: "Trained", options: Mapping[str, Any] | None = None, name: str = "trained.json"
+) -> Configuration:
+    """A model that is in no file, under the profile and options that it was trained with."""
+    settings = {**trained.options, **(options or {})}
+    return configure(name, trained.profile, settings, models={name: trained})
 
 
 def parse_settings(settings: list[str]) -> dict[str, Any]:

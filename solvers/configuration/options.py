@@ -21,6 +21,10 @@ class Options:
     default: str = _option("dom", "what the configuration `default` stands for")
     value: str = _option("min", "the value order, where the configuration names none")
     branching: str = _option("2-way", "what follows a failed decision", "2-way", "d-way")
+    propagation: str = _option(
+        "gac", "how binary constraints are propagated and counted", "gac", "ac3", "fc"
+    )
+    backjumping: bool = _option(False, "conflict-directed backjumping")
     split: int = _option(65536, "halve a domain with more values than this", least=2)
     ties: str = _option("random", "how learning orders break ties", "random", "first")
     shuffle: bool = _option(False, "shuffle the variables by the seed, for ties that go first")
@@ -45,6 +49,7 @@ class Options:
     leap: int = _option(64, "after this many improvements in a row, double the step; 0 is never")
     restart_on_solution: bool = _option(False, "return to the root after each improvement")
     rewind: bool = _option(False, "the cutoffs start again after a run that improved")
+    trace: int = _option(0, "a trained file reports its regions, and this many nodes' features")
     compile: bool = _option(False, "compile users' files with mypyc")
 
 
@@ -82,6 +87,10 @@ PROFILES = {
     "luby": Profile(
         "the p-complementarity paper: 2-way, Luby × 100 nodes, smallest value, nothing else",
         Options(default="dom/wdeg", restarts="luby", reward_cap=True),
+    ),
+    "classic": Profile(
+        "the hyper-heuristics thesis: d-way, textbook AC3 counts, backjumping, no restarts",
+        Options(branching="d-way", propagation="ac3", backjumping=True, ties="first"),
     ),
     "plain": Profile("2-way, smallest value, no restarts, nogoods or last-conflict", Options()),
 }

@@ -5,17 +5,23 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from solvers.configuration.options import Options
 from solvers.configuration.registry import REGISTRY, Kind
 from solvers.configuration.syntax import Term, parse
 from solvers.errors import InputError, unknown
 
+if TYPE_CHECKING:
+    from solvers.trained import Trained
+
 
 @dataclass(frozen=True)
 class Part:
-    """An order, or a policy over `arms`. `value` serves the variable orders that have none."""
+    """An order, or a policy over `arms`. `value` serves the variable orders that have none.
+
+    The arms of a `trained` model are its choices. It is a heuristic if it chooses at every node.
+    """
 
     kind: Kind
     name: str  # in the registry, or of a class in `file`
@@ -24,6 +30,7 @@ class Part:
     file: str | None = None
     arms: tuple["Part", ...] = ()
     value: "Part | None" = None
+    trained: "Trained | None" = None
 
     def walk(self) -> Iterator["Part"]:
         yield self
@@ -36,6 +43,7 @@ class Part:
             "parameters": json.loads(json.dumps(self.parameters, default=repr)),
             "arms": [arm.definition() for arm in self.arms],
             "value": self.value and self.value.definition(),
+            "model": self.trained and self.trained.digest,
         }
         return {key: value for key, value in found.items() if value}
 
@@ -52,15 +60,27 @@ class Part:
 class Resolver:
     """`spare` are the options that are not the search's: they set parameters of the same name."""
 
-    def __init__(self, options: Options, spare: Mapping[str, Any], base: Path) -> None:
+    def __init__(
+        self,
+        options: Options,
+        spare: Mapping[str, Any],
+        base: Path,
+        models: Mapping[str, "Trained"],
+    ) -> None:
         self.options, self.spare, self.base = options, spare, base
+        self.models = dict(models)
         self.sources: dict[str, str] = {}
         self.parameter_names: set[str] = set()
-        self._in_default = False
+        self._in_default = self._in_trained = False
 
     def resolve(self, term: Term, role: Kind) -> Part:
+        is_trained = term.name in self.models or term.name.lower().endswith(".json")
+        if self._in_trained and (is_trained or ":" in term.name):
+            raise InputError(f"a choice may name only built-in orders, not {term.name}")
         if term.name == "default" and role == "heuristic":
             part = self._default(term)
+        elif is_trained:
+            part = self._trained(term, role)
         else:
             part = self._user(term, role) if ":" in term.name else self._built_in(term, role)
             if (part.kind == "policy") != bool(term.arms):
@@ -80,6 +100,25 @@ class Resolver:
         part = self.resolve(parse(self.options.default), "heuristic")
         self._in_default = False
         return replace(part, text=term.text)
+
+    def _trained(self, term: Term, role: Kind) -> Part:
+        from solvers.trained import Auto, load
+
+        if role != "heuristic" or term.arms or term.parameters:
+            raise InputError(f"{term.name} stands where a heuristic would, with no arguments")
+        if term.name not in self.models:
+            self.models[term.name] = load(self.base / term.name)
+        trained = self.models[term.name]
+        self._in_trained = True
+        try:
+            arms = tuple(self.resolve(parse(choice), role) for choice in trained.choices)
+        except InputError as error:
+            raise InputError(f"{term.name}: {error}") from error
+        self._in_trained = False
+        kind: Kind = "policy" if isinstance(trained.model, Auto) else "heuristic"
+        if kind == "heuristic" and any(part.arms for arm in arms for part in arm.walk()):
+            raise InputError(f"{term.name}: a choice at a node cannot be a policy")
+        return Part(kind, term.name, term.text, {}, arms=arms, trained=trained)
 
     def _built_in(self, term: Term, role: Kind) -> Part:
         kind: Kind = role if term.name in REGISTRY[role] else "policy"

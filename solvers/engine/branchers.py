@@ -4,6 +4,7 @@ from typing import Final, final
 
 from mypy_extensions import i64
 
+from solvers.engine.causes import Causes
 from solvers.engine.propagator import BOUNDS, DOMAIN, FIXED
 from solvers.engine.stack import Stack
 from solvers.engine.state import State
@@ -16,9 +17,12 @@ def exclude(x: Variable, low: i64, high: i64) -> bool:
 
 class Brancher:
     """Holds the current branch. Step i says that variable `variables[i]` lies in
-    `lows[i]..highs[i]`, or, unless `positive[i]`, that it does not. It never propagates."""
+    `lows[i]..highs[i]`, or, unless `positive[i]`, that it does not. It never propagates.
 
-    def __init__(self, state: State) -> None:
+    With `backjumping`, a retreat first drops the decisions that played no part in the dead end.
+    """
+
+    def __init__(self, state: State, backjumping: bool = False) -> None:
         self.state: Final = state
         self.trail: Final = state.trail
         self.variables: Final = Stack()
@@ -26,6 +30,10 @@ class Brancher:
         self.highs: Final = Stack()
         self.positive: Final = Stack()
         self.resumed: Variable | None = None  # after `retreat`: the next decision must be on it
+        causes = Causes(state) if backjumping else None
+        self.causes: Final = causes
+        if causes is not None:
+            state.journal.tell(causes)
 
     def decide(self, x: Variable, low: i64, high: i64) -> None:
         """Keeps x to `low..high`, where it has a value."""
@@ -35,6 +43,8 @@ class Brancher:
         self.lows.push(low)
         self.highs.push(high)
         self.positive.push(1)
+        if self.causes is not None:
+            self.causes.decided(x, low == high)
         if low == high:
             x.assign(low)
         else:
@@ -51,19 +61,43 @@ class Brancher:
         self.state.depth = 0
         self.resumed = None
         self._shorten(0)
+        if self.causes is not None:
+            self.causes.clear()
+
+    def analyse(self) -> None:
+        if self.causes is not None:
+            self.causes.failed(self.state.queue.culprit)
+
+    def jump(self, levels: i64) -> bool:
+        """Goes back to the decision to refute, `levels` a decision. False if there is none."""
+        if self.causes is not None:
+            deepest = self.causes.deepest()
+            while self.state.depth > deepest:
+                self._shorten(self._latest())
+                self.state.depth -= 1
+                for _ in range(levels):
+                    self.trail.pop()
+        return self.state.depth > 0
 
     def refute_latest(self) -> Variable | None:
         """Undoes the latest decision and excludes its values. None if that leaves no others."""
-        step = self.positive.size - 1
-        while self.positive.items[step] == 0:
-            step -= 1
+        step = self._latest()
         self._shorten(step + 1)
         self.positive.items[step] = 0
         self.trail.pop()
         self.state.depth -= 1
         number = self.variables.items[step]
         x = self.state.variables[number]
-        return x if exclude(x, self.lows.items[step], self.highs.items[step]) else None
+        left = exclude(x, self.lows.items[step], self.highs.items[step])
+        if self.causes is not None:
+            self.causes.refuted(x, not left)
+        return x if left else None
+
+    def _latest(self) -> i64:
+        step = self.positive.size - 1
+        while self.positive.items[step] == 0:
+            step -= 1
+        return step
 
     def _shorten(self, steps: i64) -> None:
         self.variables.size = self.lows.size = self.highs.size = self.positive.size = steps
@@ -74,7 +108,8 @@ class TwoWay(Brancher):
     """x = v, then x ≠ v, which is propagated and followed by a fresh choice of variable."""
 
     def retreat(self) -> bool:
-        if self.state.depth == 0:
+        self.analyse()
+        if not self.jump(1):
             return False
         self.refute_latest()
         return True
@@ -95,7 +130,8 @@ class DWay(Brancher):
             self.resumed = None
 
     def retreat(self) -> bool:
-        while self.state.depth > 0:
+        self.analyse()
+        while self.jump(2):
             self.resumed = self.refute_latest()
             if self.resumed is not None:
                 self.state.queue.discard()

@@ -13,31 +13,15 @@ SLOT_MASK: Final[i64] = 0xFFFFFFFF
 
 @final
 class Incidence:
-    """A slot is a constraint with one of its variables. Only what is free at the root has slots,
-    and only constraints with two such variables.
+    """A slot is a constraint with one of its variables.
 
     Constraint c has the slots from `starts[c]` up to `starts[c + 1]`, and slot s the variable
     `owners[s]`. Variable x has the `links` from `firsts[x]` up to `firsts[x + 1]`, each a
     constraint above a slot. `degrees[x]` counts all its constraints, with slots or not.
     """
 
-    def __init__(self, network: Network) -> None:
-        count: i64 = len(network.variables)
-        starts, owners = vec[i64]([0]), vec[i64]()
-        degrees, latest = vec[i64]([0] * count), vec[i64]([-1] * count)
-        distinct = vec[i64]([0] * count)
-        for propagator in network.propagators:
-            free: i64 = 0
-            for x in propagator.scope:
-                if x.size > 1 and latest[x.id] != propagator.id:
-                    latest[x.id] = propagator.id
-                    degrees[x.id] += 1
-                    distinct[free] = x.id
-                    free += 1
-            if free > 1:
-                for at in range(free):
-                    owners = append(owners, distinct[at])
-            starts = append(starts, len(owners))
+    def __init__(self, starts: vec[i64], owners: vec[i64], degrees: vec[i64]) -> None:
+        count: i64 = len(degrees)
         self.starts: Final = starts
         self.owners: Final = owners
         self.degrees: Final = degrees
@@ -57,3 +41,24 @@ class Incidence:
                 end = ends[owner]
                 self.links[end] = (constraint << SLOT_BITS) | slot
                 ends[owner] = end + 1
+
+
+def propagator_incidence(network: Network) -> Incidence:
+    """Only what is free at the root has slots, and only propagators with two such variables."""
+    count: i64 = len(network.variables)
+    starts, owners = vec[i64]([0]), vec[i64]()
+    degrees, latest = vec[i64]([0] * count), vec[i64]([-1] * count)
+    distinct = vec[i64]([0] * count)
+    for propagator in network.propagators:
+        free: i64 = 0
+        for x in propagator.scope:
+            if x.size > 1 and latest[x.id] != propagator.id:
+                latest[x.id] = propagator.id
+                degrees[x.id] += 1
+                distinct[free] = x.id
+                free += 1
+        if free > 1:
+            for at in range(free):
+                owners = append(owners, distinct[at])
+        starts = append(starts, len(owners))
+    return Incidence(starts, owners, degrees)

@@ -2,7 +2,7 @@
 
 from typing import Final, final
 
-from librt.vecs import vec
+from librt.vecs import append, vec
 from mypy_extensions import i64
 
 from solvers.engine.meter import Meter
@@ -47,6 +47,13 @@ class Line:
         self.items, self.head, self.tail = room, 0, count
 
 
+class Listener:
+    """Hears of each domain change while a journal is kept, just after it is made."""
+
+    def note(self, variable: i64, cause: i64) -> None:
+        raise NotImplementedError
+
+
 class Journal:
     """The domain changes since `clear`, in order, each with its cause.
 
@@ -60,6 +67,10 @@ class Journal:
         self.removed: Final = Stack()
         self.causes: Final = Stack()
         self.sources: Final = Stack()
+        self._listeners = vec[Listener]()
+
+    def tell(self, listener: Listener) -> None:
+        self._listeners = append(self._listeners, listener)
 
     def record(self, variable: i64, removed: i64, cause: i64, source: i64) -> None:
         if self.variables.size < MAX_JOURNAL:
@@ -67,6 +78,8 @@ class Journal:
             self.removed.push(removed)
             self.causes.push(cause)
             self.sources.push(source)
+        for at in range(len(self._listeners)):
+            self._listeners[at].note(variable, cause)
 
     def clear(self) -> None:
         self.variables.size = self.removed.size = self.causes.size = self.sources.size = 0
@@ -111,12 +124,15 @@ class Queue:
 
     def start(self) -> bool:
         """The first propagation: every propagator runs once, and then all that follows."""
-        for propagator in self.propagators:
+        return self.run_first(len(self.propagators)) and self.propagate()
+
+    def run_first(self, count: i64) -> bool:
+        for propagator in self.propagators[:count]:
             self.running = propagator.id
             self.meter.spend(1)
             if not propagator.run():
                 return self._finish(False)
-        return self.propagate()
+        return True
 
     def propagate(self) -> bool:
         self.wiped = -1
@@ -125,7 +141,7 @@ class Queue:
     def drain(self) -> bool:
         while True:
             while self.changes.waiting():
-                if not self._notify(self._take_smallest()):
+                if not self.notify(self._take_smallest()):
                     return False
             line = self.linear if self.linear.waiting() else self.costly
             if not line.waiting():
@@ -160,7 +176,7 @@ class Queue:
         line.head += 1
         return smallest
 
-    def _notify(self, x: Variable) -> bool:
+    def notify(self, x: Variable) -> bool:
         events, changed_at, codes, watchers = x.events, x.changed_at, x.codes, x.watchers
         x.events = 0
         self.source = x.id

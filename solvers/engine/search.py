@@ -75,7 +75,8 @@ class Search:
         """Searches on until a solution, or until either of the state's counts gets this far.
         While sampling, it also stops at the first failure."""
         state = self.state
-        self.queue.journal = state.journal if arm.reads_journal else None
+        journalled = arm.reads_journal or self.brancher.causes is not None
+        self.queue.journal = state.journal if journalled else None
         while True:
             if self._consistent:
                 if state.nodes >= nodes or state.failures >= failures:
@@ -215,4 +216,5 @@ class Search:
         for number in range(len(self.solution)):
             self.solution[number] = self.state.variables[number].lo
         self.solved = True
+        self.queue.culprit = -1
         self._consistent = False

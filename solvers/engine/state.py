@@ -1,12 +1,12 @@
 """The search as heuristics see it."""
 
-from typing import Final, final
+from typing import Any, Final, final
 
 from librt.random import Random
 from librt.vecs import vec
 from mypy_extensions import i64
 
-from solvers.engine.incidence import Incidence
+from solvers.engine.incidence import Incidence, propagator_incidence
 from solvers.engine.marks import Marks
 from solvers.engine.network import Network
 from solvers.engine.queue import Journal
@@ -39,6 +39,8 @@ class State:
         self.depth: i64 = 0
         self.sampling = False
         self.branch_began: i64 = 0  # on the queue's clock
+        self.structure: Any = None  # a `solvers.structure.Structure`, which is not compiled
+        self.views: Final[dict[str, object]] = {}  # of the subproblem, shared by the orders
         self._incidence: Incidence | None = None
         self._feeds: Final[list[Marks]] = []
         self._reader: Marks | None = None
@@ -54,7 +56,7 @@ class State:
     def incidence(self) -> Incidence:
         """Ask for it first at the root."""
         if self._incidence is None:
-            self._incidence = Incidence(self.network)
+            self._incidence = propagator_incidence(self.network)
         return self._incidence
 
     def subscribe(self) -> Marks:

@@ -56,7 +56,7 @@ def table_recipe(b: Builder, table: Table, universes: Universes) -> Recipe:
 
 def matrix_recipe(b: Builder, allowed: NDArray[np.bool_]) -> Recipe:
     """`allowed` has a row for each index of the first universe."""
-    of_x, of_y = _rows(allowed), _rows(allowed.T)
+    of_x, of_y = bit_rows(allowed), bit_rows(allowed.T)
     kind = SmallBinary if max(allowed.shape) <= 64 else WideBinary
     return lambda scope: kind(b.network, scope[0], scope[1], of_x, of_y)
 
@@ -88,7 +88,7 @@ def _choose(b: Builder, table: Table, universes: Universes) -> Recipe:
         return lambda scope: _through_proxies(b, scope, table)
     counts = [universe.count for universe in universes]
     if len(counts) == 2 and prod(counts) <= MAX_MATRIX:
-        return matrix_recipe(b, _grid(table, universes))
+        return matrix_recipe(b, table_grid(table, universes))
     fits = max(counts) * tuples <= MAX_COLUMN
     if table.supports:
         if not fits:
@@ -98,7 +98,7 @@ def _choose(b: Builder, table: Table, universes: Universes) -> Recipe:
         kind = SmallTable if tuples <= 64 and max(counts) <= 64 else CompactTable
         return lambda scope: kind(b.network, scope, columns)
     if tuples > 1 and len(counts) <= 32 and prod(counts) <= max(MAX_COMPLEMENT, 4 * tuples):
-        return grid_recipe(b, _grid(table, universes), universes)
+        return grid_recipe(b, table_grid(table, universes), universes)
     if tuples == 1 or not fits or _stars(table.rows).any():
         return lambda scope: _as_clauses(b, scope, table)
     distinct = b.shared(("distinct", table), lambda: Table(np.unique(table.rows, axis=0), False))
@@ -135,7 +135,7 @@ def _columns(b: Builder, kind: Any, table: Table, universes: Universes) -> list[
     return [column(at, universe) for at, universe in enumerate(universes)]
 
 
-def _grid(table: Table, universes: Universes) -> NDArray[np.bool_]:
+def table_grid(table: Table, universes: Universes) -> NDArray[np.bool_]:
     indices = np.array([_indices(table.rows[:, at], u) for at, u in enumerate(universes)])
     grid = np.full([universe.count for universe in universes], not table.supports)
     plain = indices.min(axis=0) >= 0
@@ -145,7 +145,7 @@ def _grid(table: Table, universes: Universes) -> NDArray[np.bool_]:
     return grid
 
 
-def _rows(allowed: NDArray[np.bool_]) -> Rows:
+def bit_rows(allowed: NDArray[np.bool_]) -> Rows:
     count, other_count = allowed.shape
     padded = np.zeros((count, -(-other_count // 64) * 64), dtype=np.bool_)
     padded[:, :other_count] = allowed

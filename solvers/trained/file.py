@@ -36,6 +36,9 @@ class Trained(Record):
     def check(self) -> None:
         require(0 < len(self.choices) <= MAX_CHOICES, f"choices: expected 1 to {MAX_CHOICES}")
         self.model.check_choices(len(self.choices))
+        for text in (*self.choices, *map(str, self.options.values())):
+            outside = ":" in text or ".json" in text.lower()
+            require(not outside, f"it may name only built-in orders, not {text[:80]}")
 
     @cached_property
     def digest(self) -> str:

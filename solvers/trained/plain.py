@@ -23,7 +23,8 @@ class Record:
     kind: ClassVar[str] = ""
 
     def __post_init__(self) -> None:
-        for name, hint in _hints(type(self)).items():
+        kind: type = type(self)
+        for name, hint in _hints(kind).items():
             object.__setattr__(self, name, _convert(getattr(self, name), hint, name))
         self.check()
 
@@ -53,7 +54,8 @@ def require_shape(name: str, rows: Sequence[Sequence[Any]], height: int, width: 
 
 
 def record_from(data: Mapping[str, Any], kinds: Sequence[type[Record]]) -> Any:
-    given, chosen = dict(data), kinds[0]
+    given = dict(data)
+    chosen: Any = kinds[0]
     if chosen.kind:
         by_kind, kind = {one.kind: one for one in kinds}, str(given.pop("kind", ""))
         if kind not in by_kind:
@@ -69,7 +71,7 @@ def record_from(data: Mapping[str, Any], kinds: Sequence[type[Record]]) -> Any:
 
 
 @cache
-def _hints(kind: type[Record]) -> dict[str, Any]:
+def _hints(kind: type) -> dict[str, Any]:
     hints = get_type_hints(kind)
     return {field.name: hints[field.name] for field in fields(kind)}
 

@@ -1,0 +1,80 @@
+"""Brings trained models to life for one search."""
+
+from dataclasses import replace
+from functools import lru_cache
+from itertools import pairwise
+from random import Random
+
+from solvers.configuration.parts import Part
+from solvers.engine.meter import NO_LIMIT
+from solvers.engine.state import State
+from solvers.heuristics.hyper import Boxes, Nearest, Perceptron, Selector
+from solvers.policies import Policy
+from solvers.trained import NODE_FEATURES, Auto, Grid, Matrix, Mlp, Points, Uniform
+
+
+class Schedule(Policy):
+    """Arm i leads once the search has had `starts[i]` nodes."""
+
+    def __init__(self, state: State, starts: list[int]) -> None:
+        super().__init__(len(starts), Random(0))
+        self.state, self.starts = state, starts
+        self.until = NO_LIMIT  # the count of nodes at which the latest choice must give way
+
+    def choose(self) -> int:
+        arm = sum(start <= self.state.nodes for start in self.starts) - 1
+        self.until = [*self.starts, NO_LIMIT][arm + 1]
+        return arm
+
+
+def settle(root: Part, state: State) -> Part:
+    """Each `Auto` keeps only the arms of its schedule, so the others cost nothing."""
+    models = [part.trained.model for part in root.walk() if part.trained]
+    autos = [model for model in models if isinstance(model, Auto)]
+    if not autos:
+        return root
+    from solvers.description import describe
+
+    features = describe(state, {name for auto in autos for name in auto.features})
+
+    def settled(part: Part) -> Part:
+        if part.trained and isinstance(part.trained.model, Auto):
+            starts, choices = zip(*part.trained.model.schedule(features), strict=True)
+            arms = tuple(part.arms[choice] for choice in choices)
+            return replace(part, arms=arms, parameters={"starts": list(starts)})
+        return replace(part, arms=tuple(map(settled, part.arms)))
+
+    return settled(root)
+
+
+@lru_cache(maxsize=64)
+def selector(model: Uniform | Grid | Matrix | Points | Mlp, choices: int) -> Selector:
+    if isinstance(model, Uniform):
+        return Selector([], [[1.0] * choices], True)
+    inputs = [NODE_FEATURES.index(name) for name in model.features]
+    match model:
+        case Matrix(cells=cells):
+            edges = [[at / size for at in range(1, size)] for size in (len(cells), len(cells[0]))]
+            return Boxes(inputs, [[float(cell)] for row in cells for cell in row], False, edges)
+        case Grid(probabilistic=drawn):
+            edges = [[(a + b) / 2 for a, b in pairwise(axis)] for axis in model.axes]
+            odds = [_odds(list(costs), drawn) for row in model.costs for costs in row]
+            return Boxes(inputs, odds, drawn, edges)
+        case Points():
+            labels = [[float(label)] for label in model.labels]
+            return Nearest(inputs, labels, [list(point) for point in model.points])
+        case Mlp():
+            units = [
+                [bias, *(row[unit] for row in weights)]
+                for weights, biases in zip(model.weights, model.biases, strict=True)
+                for unit, bias in enumerate(biases)
+            ]
+            labels = [[float(choice)] for choice in range(choices)]
+            return Perceptron(inputs, labels, [len(biases) for biases in model.biases], units)
+
+
+def _odds(costs: list[float], drawn: bool) -> list[float]:
+    least = min(costs)
+    if not drawn:
+        return [float(costs.index(least))]
+    return [least / cost if cost else 1.0 for cost in costs]

@@ -1,0 +1,273 @@
+import json
+import pickle
+import re
+import subprocess
+import sys
+from dataclasses import replace
+from itertools import combinations
+from math import exp
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from harness.xcsp import write
+from solvers.configuration import configure, configure_trained
+from solvers.errors import InputError
+from solvers.native import instance_features, root_features, solve
+from solvers.outcome import Status
+from solvers.trained import (
+    INSTANCE_FEATURES,
+    NODE_FEATURES,
+    Auto,
+    Forest,
+    Grid,
+    Linear,
+    Matrix,
+    Mlp,
+    Points,
+    Switch,
+    Trained,
+    Tree,
+    Uniform,
+    load,
+    regions_used,
+)
+from tests.classic.reference import Instance, Search, Subproblem
+
+CHOICES = ["rho+mnc", "mfd+max", "mrv+freq"]
+RNG = np.random.default_rng(1)
+MATRIX = Matrix(["p2", "kappa"], RNG.integers(3, size=(17, 13)))
+GRID = Grid(["p1", "p2"], [[0.1, 0.313, 0.7], [0.0, 0.331, 0.4]], RNG.random((3, 3, 3)))
+POINTS = Points(["kappa", "p1", "p2"], RNG.random((30, 3)) / 2, RNG.integers(3, size=30))
+MLP = Mlp(
+    ["p1", "kappa"],
+    [[[40, 0], [0, 40]], [[9, 0, -9], [0, 9, -9]], np.eye(3)],
+    [[-15, -8], [-4, -4, 4], [0, 0, 0.1]],
+)
+STUMP = Tree([0, -2, -2], [3.5, -2, -2], [1, -1, -1], [2, -1, -1], [[], [3, 1, 2], [1, 3, 2]])
+AUTO = Auto(["log_variables"], Forest([STUMP]))
+MODELS = [Uniform(), MATRIX, GRID, replace(GRID, probabilistic=True), POINTS, MLP, AUTO]
+HARD = Instance.random(5, 16, 5, 90, 0.2).problem()
+
+
+def region_and_choice(model, features):
+    """What a model means, written apart from the engine."""
+    at = np.array([features[NODE_FEATURES.index(name)] for name in model.features])
+    if model is MATRIX:
+        i, j = min(int(at[0] * 17), 16), min(int(at[1] * 13), 12)
+        return i * 13 + j, model.cells[i][j]
+    if model is GRID:
+        i, j = (np.abs(np.array(axis) - v).argmin() for axis, v in zip(model.axes, at, strict=True))
+        return i * 3 + j, np.argmin(model.costs[i][j])
+    if model is POINTS:
+        nearest = np.linalg.norm(np.array(model.points) - at, axis=1).argmin()
+        return nearest, model.labels[nearest]
+    for weights, biases in zip(model.weights, model.biases, strict=True):
+        sums = at @ np.array(weights) + biases
+        at = np.array([1 / (1 + exp(-one)) for one in sums])
+    return sums.argmax(), sums.argmax()
+
+
+@pytest.mark.parametrize("model", [MATRIX, GRID, POINTS, MLP], ids=lambda model: model.kind)
+def test_a_model_chooses_at_every_node_from_features_that_equal_their_definition(model):
+    chosen = set()
+    for seed in range(8):
+        settings = {
+            "branching": ["d-way", "2-way"][seed % 2],
+            "propagation": ["ac3", "fc"][seed // 4],
+        }
+        instance, met, used = Instance.random(seed, 11, 4, 36, 0.27), [], []
+
+        def choose(subproblem, met=met, used=used):
+            met.append(subproblem.features())
+            region, choice = region_and_choice(model, met[-1])
+            used.append(region)
+            chosen.add(choice)
+            return CHOICES[choice].split("+")
+
+        expected = Search(instance, choose, **settings)
+        configuration = configure_trained(
+            Trained("test", CHOICES, model), settings | {"trace": 9999}
+        )
+        outcome = solve(instance.problem(), configuration)
+        assert (outcome.checks, outcome.nodes) == (expected.checks, expected.nodes)
+        np.testing.assert_allclose(outcome.met, met, atol=1e-5)
+        assert regions_used(outcome.plays) == {region: used.count(region) for region in used}
+        assert sum(outcome.plays.get(choice, 0) for choice in CHOICES) == len(met)
+        first = root_features(instance.problem(), configuration)
+        assert (first and tuple(first.values())) == (outcome.met[0] if met else None)
+    assert len(chosen) > 1
+
+
+SPY = """
+from solvers.heuristics.base import VariableOrder
+from solvers.heuristics.features import Features
+
+class Spy(VariableOrder):
+    seen = []
+
+    def __init__(self, state):
+        super().__init__(state)
+        self.features = Features(state)
+
+    def prepare(self):
+        self.features.measure()
+        declared = self.state.network.variables[: self.state.network.declared]
+        self.seen.append(([x.values() for x in declared], list(self.features.values)))
+
+    def score(self, x):
+        return self.state.random.random()
+"""
+
+
+@pytest.mark.parametrize("profile", ["classic", "tuned"])
+def test_features_of_tables_of_any_arity_survive_backtracking_and_restarts(profile, tmp_path):
+    (tmp_path / "spy.py").write_text(SPY)
+    configuration = configure("spy.py:Spy+mnc", profile, {"cutoff": 1}, tmp_path)
+    seen, nodes = configuration.load(configuration.root).seen, 0
+    for seed in range(5):
+        instance = Instance.random(seed, 8, 3, 16, 0.3, arities=(2, 3, 3, 4))
+        seen.clear()
+        solve(instance.problem(), configuration)
+        nodes += len(seen)
+        for domains, features in seen:
+            assert features == pytest.approx(Subproblem(instance, domains).features(), abs=1e-5)
+    assert nodes > 20
+
+
+@pytest.mark.parametrize(
+    ("model", "share"),
+    [(Uniform(), 0.5), (Grid(["p1", "p2"], [[0], [0]], [[[100, 400]]], True), 0.8)],
+)
+def test_drawn_choices_follow_their_odds(model, share):
+    problem = Instance([[0, 1]] * 1000, []).problem()
+    plays = solve(problem, configure_trained(Trained("test", ["mrv", "mfd"], model))).plays
+    assert plays["mrv"] + plays["mfd"] == 1000
+    assert plays["mrv"] / 1000 == pytest.approx(share, abs=0.05)
+
+
+def test_a_choice_with_no_value_order_takes_that_of_the_configuration():
+    problem, models = Instance([[0, 1]] * 3, []).problem(), {"m": Trained("", ["mrv"], Uniform())}
+    assert solve(problem, configure("m+max", models=models)).solution == [1, 1, 1]
+
+
+@pytest.mark.parametrize("profile", ["classic", "luby", "tuned"])
+def test_auto_searches_as_its_choice_does_and_pays_for_its_probes(profile):
+    choices = ["uniform(dom/wdeg,rho+rand)", "fbz+mnc", "activity"]
+    threshold = replace(STUMP, feature=[INSTANCE_FEATURES.index("log_variables"), -2, -2])
+    trained = Trained("auto", choices, Auto(INSTANCE_FEATURES, Forest([threshold])), profile)
+    for problem, choice in [(HARD, choices[0]), (Instance.random(1).problem(), choices[1])]:
+        alone = solve(problem, configure(choice, profile), seed=3)
+        outcome = solve(problem, configure_trained(trained), seed=3)
+        assert (outcome.nodes, outcome.fails) == (alone.nodes, alone.fails)
+        assert list(outcome.plays) == [choice]
+        described = instance_features(problem, configure(choice, profile))
+        assert list(described.features) == list(INSTANCE_FEATURES)
+        assert outcome.checks == alone.checks + described.checks > alone.checks
+
+
+def test_auto_switches_at_a_restart_even_under_a_profile_that_has_none():
+    learner = Linear([[], [], []], [2, 3, 1])
+    model = Auto([], learner, [Switch(20), Switch(60, Linear([[], [], []], [1, 0, 1]))])
+    assert model.schedule({}) == [(0, 2), (20, 0), (60, 1)]
+    same = {(v, v) for v in range(6)}
+    pigeons = Instance([list(range(6))] * 7, [(pair, same) for pair in combinations(range(7), 2)])
+    outcome = solve(pigeons.problem(), configure_trained(Trained("auto", CHOICES, model)))
+    assert (outcome.plays, outcome.restarts) == (dict.fromkeys(CHOICES, 1), 2)
+    assert outcome.status == Status.UNSAT
+
+
+def test_static_features_count_what_is_there():
+    constraints = [((0, 1), {(0, 0)}), ((1, 2), {(1, 1)})]
+    features = instance_features(Instance([[0, 1]] * 3, constraints).problem()).features
+    expected = {"log_variables": 2, "log_domain_mean": 1, "boolean_share": 1, "root_pruning": 0}
+    expected |= {"log_arity_max": 1, "table_share": 1, "dive_solved": 1, "p1": 2 / 3, "p2": 0.25}
+    assert {name: features[name] for name in expected} == pytest.approx(expected)
+    assert instance_features(Instance([[0], [0]], [((0, 1), {(0, 0)})]).problem()) is None
+
+
+@pytest.mark.parametrize("model", MODELS, ids=lambda model: model.kind)
+def test_a_saved_model_loads_equal_and_is_an_entrant_or_an_arm(model, tmp_path):
+    trained = Trained("test", CHOICES, model, instances=["ab12"], notes={"é": [1]})
+    trained.save(tmp_path / "hh.json")
+    assert load(tmp_path / "hh.json") == trained
+    configuration = configure("hh.json", "classic", base=tmp_path)
+    bandit = configure("rotate(hh.json,cacd)", "luby", {"cutoff": 2}, tmp_path)
+    (tmp_path / "hh.json").unlink()
+    outcome = solve(HARD, pickle.loads(pickle.dumps(configuration)))
+    assert outcome.checks == solve(HARD, configure_trained(trained)).checks
+    assert json.loads(json.dumps(configuration.definition()))["trained_on"] == ["ab12"]
+    assert not configuration.interpreted
+    played = solve(HARD, bandit)
+    assert (played.status, set(played.plays)) == (outcome.status, {"hh.json", "cacd"})
+
+
+def test_an_entrant_changes_with_its_model_but_not_with_its_notes():
+    trained = Trained("test", CHOICES, MATRIX)
+    variants = [trained, replace(trained, notes={"a": 1}), replace(trained, model=GRID)]
+    first, noted, other = (configure_trained(one).definition() for one in variants)
+    assert first == noted != other
+
+
+GOOD = Trained("test", ["dom", "rho"], Matrix(["p1", "p2"], [[0, 1]])).dumps()
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (GOOD[:-20], "damaged, or not JSON"),
+        ("", "damaged, or not JSON"),
+        ("[" * 10**5, "damaged, or not JSON"),
+        ('{"name": "package"}', "not a file that `arena train` wrote"),
+        (GOOD.replace('"version": 1', '"version": 2'), "needs a newer csp-arena"),
+        (GOOD.replace("[[0,1]]", "[[0,2]]"), "cells: expected 0 to 1"),
+        (GOOD.replace("[[0,1]]", "[[0,1],[0]]"), "cells: expected 2 rows of 2"),
+        (GOOD.replace("[[0,1]]", "[[0,NaN]]"), "cells: expected a whole number"),
+        (GOOD.replace('"p2"', '"kapa"'), "did you mean 'kappa'"),
+        (GOOD.replace('"cells"', '"cell"'), "did you mean 'cells'"),
+        (GOOD.replace('"matrix"', '"matrx"'), "did you mean 'matrix'"),
+        (GOOD.replace(' "method": "test",', ""), "'method' is missing"),
+        (GOOD.replace('"rho"', '"rhoo"'), "did you mean 'rho'"),
+        (GOOD.replace('"rho"', '"mine.py:Mine"'), "only built-in orders"),
+        (GOOD.replace('"rho"', '"hh.json"'), "only built-in orders"),
+        (GOOD.replace('"rho"', '"ucb1(dom,rho)"'), "cannot be a policy"),
+        (GOOD + " " * 2**24, "at most 16 MB"),
+    ],
+    ids=lambda value: value[-20:].strip(),
+)
+def test_a_damaged_foreign_or_newer_file_is_refused_and_runs_no_code(text, message, tmp_path):
+    (tmp_path / "hh.json").write_text(text)
+    (tmp_path / "mine.py").write_text("raise SystemExit")
+    with pytest.raises(InputError, match=f"hh.json.*{re.escape(message)}"):
+        configure("hh.json", base=tmp_path)
+
+
+def test_the_options_in_a_file_cannot_name_code_either(tmp_path):
+    (tmp_path / "mine.py").write_text("raise SystemExit")
+    with pytest.raises(InputError, match="only built-in orders"):
+        Trained("test", ["dom"], Uniform(), options={"value": f"{tmp_path}/mine.py:Mine"})
+
+
+def test_a_tree_with_a_loop_is_refused():
+    with pytest.raises(InputError, match="children must come after"):
+        Trained("auto", CHOICES, replace(AUTO, learner=Forest([replace(STUMP, left=[0, -1, -1])])))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_that_an_editor_saved_again_is_the_same(encoding, tmp_path):
+    (tmp_path / "hh.JSON").write_text(GOOD, encoding=encoding, newline="\r\n")
+    assert configure("hh.JSON", base=tmp_path).root.trained.dumps() == GOOD
+
+
+def test_the_examples_of_the_manual_run(tmp_path):
+    manual = (Path(__file__).parents[2] / "docs" / "classic.md").read_text()
+    blocks = dict(re.findall(r"```(\w+)\n(.*?)```", manual, re.DOTALL))
+    write(HARD, tmp_path / "instance.xml")
+    (tmp_path / "hh.json").write_text(blocks["json"])
+    subprocess.run([sys.executable, "-c", blocks["python"]], cwd=tmp_path, check=True)
+    for line in blocks["sh"].splitlines():
+        words = [sys.executable, "-m", "harness", *line.replace("'", "").split()[1:]]
+        run = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True, check=True)
+        assert "SATISFIABLE" in run.stdout
+    assert [name for name in INSTANCE_FEATURES if f"`{name}`" not in manual] == []
