@@ -118,14 +118,13 @@ class Scored:
 
     @cached_property
     def plays(self) -> pd.DataFrame:
-        """Each arm's share of a run's plays, averaged over the runs: long ones do not dominate."""
+        """Each arm's plays, summed over an entrant's runs, and its share of them."""
         stored = [one.plays().assign(source=at) for at, one in enumerate(self.folders)]
         used = self.runs.iloc[np.unique(self.grid.rows[:, :, self.grid.counted])]
         arms = pd.concat(stored)[["source", "run", "arm", "plays"]].astype({"plays": float})
         arms = used[["source", "run", "entrant"]].merge(arms).astype({"entrant": str})
-        arms["share"] = arms["plays"] / arms.groupby(["source", "run"])["plays"].transform("sum")
-        table = arms.groupby(["entrant", "arm"], as_index=False)[["plays", "share"]].sum()
-        table["share"] /= table.groupby("entrant")["share"].transform("sum")
+        table = arms.groupby(["entrant", "arm"], as_index=False)[["plays"]].sum()
+        table["share"] = table["plays"] / table.groupby("entrant")["plays"].transform("sum")
         return table.dropna().reset_index(drop=True)
 
     def track(self, *kinds: str) -> Grid:

@@ -226,7 +226,7 @@ def samples(scored: Scored, frame: pd.DataFrame | None = None) -> Table | None:
 def plays(scored: Scored) -> Table | None:
     columns = [ENTRANT, Column("arm", "Arm", "text"), Column("plays", "Plays")]
     columns.append(Column("share", "Share", "share"))
-    note = "An arm's share of a run's plays, averaged over whole runs."
+    note = "A play is the search between two restarts. Plays are summed over all runs."
     return Table("Each arm's plays", scored.plays, columns, note) if len(scored.plays) else None
 
 

@@ -10,6 +10,7 @@ from harness.analysis import complementarity, prediction
 from harness.analysis.resampling import RESAMPLES
 from harness.analysis.significance import ALPHA
 from harness.report import Report, charts, findings, tables
+from harness.report.advice import FEWEST_SOLVED
 from harness.report.document import Column, Document, Table, counted, number
 from harness.report.figures import pair_cactus
 from harness.report.follow_up import POLICIES, mix
@@ -101,7 +102,7 @@ def _gains(gains: pd.DataFrame) -> Table:
     ]
     note = (
         "What uniform(A,B) gains over its better member: instances solved, and a share of PAR2. "
-        "The controls, uniform(A,A), show what taking turns changes without a second heuristic."
+        "The controls, uniform(A,A), repeat A's search: they show timing noise and overhead."
     )
     return Table("Every pair under uniform", gains, columns, note)
 
@@ -141,4 +142,6 @@ def _verdict(report: Report, gains: pd.DataFrame, correlations: pd.DataFrame) ->
         f"{number(pairs['gain'].max())} instances; those of the controls, uniform(A,A), from "
         f"{number(controls.min())} to {number(controls.max())}."
     )
-    yield f"This rests on {counted(report.grid.counted.sum(), 'solved instance')}."
+    solved = report.grid.counted.sum()
+    doubt = ": too few to rely on" if solved < FEWEST_SOLVED else ""
+    yield f"This rests on {counted(solved, 'solved instance')}{doubt}."
