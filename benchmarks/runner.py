@@ -31,7 +31,7 @@ BUSY = ["sh", "-c", "while :; do :; done", "{instance}"]
 def experiment(folder: Path, command: list[str] | None, **keys: Any) -> Experiment:
     (folder / "tiny.xml").write_text(UNSATISFIABLE)
     table = {"command": command} if command else {"config": "default"}
-    keys |= {"instances": "tiny.xml", "entrant": {"it": table}, "base": folder}
+    keys |= {"instances": "tiny.xml", "entrant": {"it": table}, "base": folder, "batches": False}
     return Experiment.model_validate(keys)
 
 

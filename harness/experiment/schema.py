@@ -141,6 +141,7 @@ class Experiment(Table):
     profile: str = "tuned"
     options: Options = {}
     shuffle: bool = False
+    batches: bool = True
     seeds: Annotated[
         list[Seed], BeforeValidator(_listed), AfterValidator(_distinct), Field(min_length=1)
     ] = [0]

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
 from harness.runner.capture import add_bound
+from harness.runner.sharing import Batch, take_turns
 from harness.runner.tree import die_with_parent
 from harness.store.records import Kind, Limits
 from harness.suites.sources import Location, load
@@ -28,7 +29,7 @@ REPORT = 3  # the descriptor on which a native run pickles its kind, then its ou
 
 @dataclass(frozen=True)
 class Launch:
-    """An external command, or else a native configuration."""
+    """An external command, a native configuration, or a batch."""
 
     scratch: Path
     limits: Limits
@@ -36,6 +37,7 @@ class Launch:
     seed: int
     command: Sequence[str] = ()
     configuration: "Configuration | None" = None
+    batch: Batch | None = None
 
 
 def kind_of(problem: Problem) -> Kind:
@@ -49,7 +51,10 @@ def become(launch: Launch, pipes: Sequence[int], processor: int | None, began: f
     code = 1
     try:
         _isolate(launch.scratch, pipes, processor)
-        if launch.configuration is None:
+        if launch.batch:
+            _solve_batch(launch.instance, launch.batch, began)
+            code = 0
+        elif launch.configuration is None:
             signal.signal(signal.SIGPIPE, signal.SIG_DFL)
             signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
             try:
@@ -83,6 +88,12 @@ def _isolate(scratch: Path, pipes: Sequence[int], processor: int | None) -> None
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     os.chdir(scratch)
     os.environ["TMPDIR"] = os.environ["PWD"] = str(scratch)
+
+
+def _solve_batch(instance: Location, batch: Batch, began: float) -> None:
+    problem, *results = take_turns(instance, batch, began)
+    with os.fdopen(REPORT, "wb") as report:
+        pickle.dump((kind_of(problem), *results), report)
 
 
 def _solve(launch: Launch, configuration: "Configuration", began: float) -> None:

@@ -12,15 +12,15 @@ from uuid import uuid4
 import distributed
 
 from harness.experiment.schema import Cluster
-from harness.runner.job import Job, Lost
+from harness.runner.job import Job, Lost, Result
 from harness.runner.remote import FilesWanted, Parcel, pack, run_parcel
-from harness.store.records import Limits, Run
+from harness.store.records import Limits
 from solvers.errors import InputError
 
 CONNECT_S = 10
 
 
-def _task(parcel: Parcel) -> Run | Lost | FilesWanted:
+def _task(parcel: Parcel) -> Result | FilesWanted:
     worker = distributed.get_worker()
     state = worker.state.tasks[worker.get_current_task()]
     return run_parcel(
@@ -76,8 +76,8 @@ class DaskPool:
         self._flying[future] = job
         future.add_done_callback(self._done.put)
 
-    def collect(self, timeout: float) -> list[tuple[Job, Run | Lost]]:
-        results: list[tuple[Job, Run | Lost]] = []
+    def collect(self, timeout: float) -> list[tuple[Job, Result]]:
+        results: list[tuple[Job, Result]] = []
         futures = []
         with suppress(Empty):
             futures.append(self._done.get(timeout=timeout))
@@ -97,10 +97,10 @@ class DaskPool:
         self._stack.close()
 
 
-def _result(future: Any) -> Run | Lost | FilesWanted:
+def _result(future: Any) -> Result | FilesWanted:
     try:
         # If the worker died holding the result, this would wait for the whole run again.
-        result: Run | Lost | FilesWanted = future.result(timeout=CONNECT_S)
+        result: Result | FilesWanted = future.result(timeout=CONNECT_S)
     except Exception as error:
         if isinstance(error, ImportError) or "deserialization" in str(error):
             cause = "the scheduler and the workers need this version of csp-arena[cluster]"

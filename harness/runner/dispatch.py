@@ -2,9 +2,13 @@
 
 import time
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby, islice
 
-from harness.runner.job import Job, Lost, Pool
+from harness.runner.entrant import Native
+from harness.runner.job import Job, Lost, Pool, Result, Shared
+from harness.runner.sharing import MOST_RUNS
 from harness.store.records import Ending, Run
 from solvers.errors import InputError
 
@@ -14,6 +18,36 @@ ATTEMPTS = 3
 # Endings that a signal can cause are held back this long, and dropped if we are stopped meanwhile.
 DOUBT_S = 0.3
 DOUBTFUL = (Ending.CRASHED, Ending.GAVE_UP, Ending.WRONG)
+
+
+def in_batches(work: Iterable[Job]) -> Iterator[Job]:
+    """Joins the runs of built-in configurations that follow each other on an instance."""
+    for (_, content), group in groupby(work, lambda job: (job.instance, job.hash)):
+        while jobs := list(islice(group, MOST_RUNS)):
+            yield from (job for job in jobs if not _may_share(job))
+            if sharing := list(filter(_may_share, jobs)):
+                # The first run finds the caches cold, so that is not always the same entrant's.
+                first = int(content[-6:], 16) % len(sharing)
+                yield _batch(sharing[first:] + sharing[:first])
+
+
+def _may_share(job: Job) -> bool:
+    """A user's class could leave something behind for the next run."""
+    return isinstance(job.entrant, Native) and not job.entrant.configuration.sources
+
+
+def _batch(jobs: Sequence[Job]) -> Job:
+    return replace(jobs[0], followers=tuple(jobs[1:]))
+
+
+def _split(head: Job, result: Result) -> tuple[list[tuple[Job, Run]], list[Job]]:
+    """What a batch has done, and the jobs for the rest. If it did nothing, each goes alone."""
+    jobs = [replace(head, followers=()), *head.followers]
+    if not isinstance(result, Shared) or not result.runs:
+        return [], jobs
+    count = len(result.runs)
+    alone, rest = jobs[count : count + result.stuck], jobs[count + result.stuck :]
+    return list(zip(jobs, result.runs, strict=False)), alone + ([_batch(rest)] if rest else [])
 
 
 def dispatch(
@@ -36,9 +70,14 @@ def dispatch(
             return
         for job, result in pool.collect(TICK):
             flying -= 1
+            if isinstance(result, Lost) and result.fatal:
+                raise InputError(f"{job}: {result.cause}")
+            if isinstance(result, Shared) or job.followers:
+                done, rest = _split(job, result)
+                finished += done
+                again += rest
+                continue
             if isinstance(result, Lost):
-                if result.fatal:
-                    raise InputError(f"{job}: {result.cause}")
                 losses[job] += 1
             if isinstance(result, Lost) and losses[job] < ATTEMPTS:
                 again.append(job)

@@ -16,6 +16,7 @@ class Job:
     entrant: Entrant
     seed: int
     limits: Limits
+    followers: tuple["Job", ...] = ()  # with these, it heads a batch on its instance
 
     def __str__(self) -> str:
         return f"{self.entrant.facts.name} on {self.instance}, seed {self.seed}"
@@ -29,12 +30,23 @@ class Lost:
     fatal: bool = False  # every other run would be lost in the same way
 
 
+@dataclass(frozen=True)
+class Shared:
+    """The first runs of a batch. If it got `stuck`, the next one needs a process of its own."""
+
+    runs: list[Run]
+    stuck: bool
+
+
+Result = Run | Shared | Lost
+
+
 class Pool(Protocol):
     def has_room(self) -> bool: ...
 
     def submit(self, job: Job) -> None: ...
 
-    def collect(self, timeout: float) -> list[tuple[Job, Run | Lost]]: ...
+    def collect(self, timeout: float) -> list[tuple[Job, Result]]: ...
 
     def close(self) -> None:
         """Ends the runs in flight."""

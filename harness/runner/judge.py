@@ -9,8 +9,9 @@ from contextlib import suppress
 
 from harness.runner.capture import LOGGED_SOLUTION
 from harness.runner.child import kind_of
+from harness.runner.job import Shared
 from harness.runner.monitor import Trace
-from harness.store.records import Ending, Limit, Run
+from harness.store.records import FAILURES, Ending, Limit, Run
 from harness.verify import check_answer, verify
 from harness.xcsp.answers import STATUS_LINES, format_instantiation, parse_output
 from solvers.errors import InputError, UnsupportedError
@@ -73,6 +74,26 @@ def judge_native(trace: Trace, load: Callable[[], Problem]) -> Run:
                     break
                 case kind:
                     run.kind = kind
+    return _judge_outcome(run, outcome, trace, load)
+
+
+def judge_batch(trace: Trace, load: Callable[[], Problem]) -> Shared:
+    """Whatever did not go well is left to be done again, alone."""
+    if trace.exit or trace.stopped_by:
+        return Shared([], stuck=True)
+    kind, finished, stuck = pickle.loads(trace.report)
+    runs: list[Run] = []
+    for outcome, cpu_s, wall_s in finished:
+        trace.cpu_s, trace.wall_s = cpu_s, wall_s
+        run = _measured(trace)
+        run.kind = kind
+        if _judge_outcome(run, outcome, trace, load).outcome in FAILURES:
+            return Shared(runs, stuck=True)
+        runs.append(run)
+    return Shared(runs, stuck)
+
+
+def _judge_outcome(run: Run, outcome: Outcome, trace: Trace, load: Callable[[], Problem]) -> Run:
     run.nodes, run.fails, run.checks = outcome.nodes, outcome.fails, outcome.checks
     run.restarts, run.plays, run.bounds = outcome.restarts, outcome.plays, outcome.bounds
     if run.stopped_by is None and outcome.stopped_by in ("nodes", "checks"):

@@ -57,7 +57,7 @@ class Monitor:
         self._tree = tree = Tree()
         self._capture = capture = Capture(self._clock)
         self._stopped_by: Limit | None = None
-        self._native = launch.configuration is not None
+        self._native = not launch.command
         inherited = 0 if self._native else psutil.Process().memory_info().rss + 4 * machine.MB
         report = bytearray()
         reads, writes = zip(*(os.pipe() for _ in range(3)), strict=True)

@@ -7,8 +7,7 @@ from contextlib import suppress
 from multiprocessing.connection import Pipe, wait
 
 from harness.runner import machine
-from harness.runner.job import Job, Lost
-from harness.store.records import Run
+from harness.runner.job import Job, Lost, Result
 
 _START = (
     "import sys; sys.path[:] = sys.argv[1:]; del sys.argv[1:]; "
@@ -41,9 +40,9 @@ class Slot:
         with suppress(ConnectionError):  # `receive` will tell
             self.channel.send(job)
 
-    def receive(self) -> Run | Lost:
+    def receive(self) -> Result:
         try:
-            result: Run | Lost = self.channel.recv()
+            result: Result = self.channel.recv()
         except (EOFError, OSError):
             self.close()
             return Lost("its supervisor was killed")
@@ -79,7 +78,7 @@ class LocalPool:
         self._busy[place] = job
         self._slots[place].send(job)
 
-    def collect(self, timeout: float) -> list[tuple[Job, Run | Lost]]:
+    def collect(self, timeout: float) -> list[tuple[Job, Result]]:
         ready = wait([self._slots[place].channel for place in self._busy], timeout)
         done = [place for place in self._busy if self._slots[place].channel in ready]
         self._idle += done

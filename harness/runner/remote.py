@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 from harness.runner import machine
 from harness.runner.dispatch import DOUBT_S, DOUBTFUL
 from harness.runner.entrant import Entrant, External, Native, native_version
-from harness.runner.job import Job, Lost
+from harness.runner.job import Job, Lost, Result
 from harness.runner.pool import Slot
 from harness.store.hashes import stamp
 from harness.store.records import Run
@@ -49,7 +49,7 @@ def pack(job: Job, *, files: bool) -> Parcel:
 
 def run_parcel(
     parcel: Parcel, home: Path, threads: int, cancelled: Callable[[], bool]
-) -> Run | Lost | FilesWanted:
+) -> Result | FilesWanted:
     """`home` is the worker's own folder."""
     job = parcel.job
     try:
@@ -108,7 +108,7 @@ def _locate(
     return here
 
 
-def _run(job: Job, cancelled: Callable[[], bool]) -> Run | Lost:
+def _run(job: Job, cancelled: Callable[[], bool]) -> Result:
     native = isinstance(job.entrant, Native)
     with _lock:
         slot = next((slot for slot in _idle if slot.native == native), None)

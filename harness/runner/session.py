@@ -15,7 +15,7 @@ from harness.experiment.plan import Plan, effective_limits, reconcile
 from harness.experiment.schema import Experiment
 from harness.experiment.suite import find_sources, prepare
 from harness.runner import machine, trial
-from harness.runner.dispatch import dispatch
+from harness.runner.dispatch import dispatch, in_batches
 from harness.runner.display import Display
 from harness.runner.entrant import External, Native
 from harness.runner.interruption import deferred_signals
@@ -86,7 +86,7 @@ def run_experiment(
                 if plan.worst_case_s > trial.LONG_S if try_first is None else try_first:
                     waiting = dict.fromkeys(entrant for _, entrant, _ in plan.pending)
                     trial.try_out(pool, list(waiting), plan.limits, stop)
-                ran, lost = _execute(plan, pool, writer, display, stop)
+                ran, lost = _execute(plan, experiment.batches, pool, writer, display, stop)
     return Summary(out, plan.total, ran, len(plan.pending) - ran, lost)
 
 
@@ -162,7 +162,12 @@ def _pool(experiment: Experiment, plan: Plan, scheduler: str | None, out: Path) 
 
 
 def _execute(
-    plan: Plan, pool: Pool, writer: Writer, display: Display, stop: Callable[[], bool]
+    plan: Plan,
+    batches: bool,
+    pool: Pool,
+    writer: Writer,
+    display: Display,
+    stop: Callable[[], bool],
 ) -> tuple[int, int]:
     """Returns the numbers of runs stored and lost."""
     ran = lost = 0
@@ -173,7 +178,8 @@ def _execute(
     committed = time.monotonic()
     with display.progress(plan):
         try:
-            for finished in dispatch(pool, plan.work(), stop):
+            work = in_batches(plan.work()) if batches else plan.work()
+            for finished in dispatch(pool, work, stop):
                 for job, result in finished:
                     for path in (job.path, *job.entrant.files):
                         if isinstance(path, Path) and stamp(path) != stamps[path]:

@@ -19,13 +19,15 @@ from typing import NoReturn
 from harness.runner import commands, machine
 from harness.runner.child import Launch
 from harness.runner.entrant import External, Native
-from harness.runner.job import Job, Lost
-from harness.runner.judge import judge_external, judge_native
+from harness.runner.job import Job, Lost, Result, Shared
+from harness.runner.judge import judge_batch, judge_external, judge_native
 from harness.runner.monitor import Monitor, Trace
+from harness.runner.sharing import Batch, batch_limits
 from harness.runner.tiny import SATISFIABLE
 from harness.runner.tree import Tree, adopt_orphans
 from harness.store.hashes import stamp
 from harness.store.records import Ending, Run
+from harness.suites.generators import Spec
 from harness.suites.names import stem
 from harness.suites.sources import load
 from harness.xcsp import is_xcsp3, open_instance, read, write
@@ -45,10 +47,12 @@ class Supervisor:
         self._problem: Problem | InputError | UnsupportedError | None = None
         self._copies: dict[bool, tuple[Path, str]] = {}
 
-    def run(self, job: Job) -> Run:
+    def run(self, job: Job) -> Run | Shared:
         if job.hash != self._hash:
             self._hash, self._problem, self._copies = job.hash, None, {}
             _remove(self._root / "instance")
+        if job.followers:
+            return self._batch(job)
         try:
             if isinstance(job.entrant, Native):
                 run = self._native(job, job.entrant)
@@ -77,10 +81,20 @@ class Supervisor:
             self._root / "run", job.limits, job.path, job.seed, (), entrant.configuration
         )
         run = judge_native(self._timed(launch), lambda: self._load(job))
-        run.command = ["arena", "solve", str(job.path), *entrant.words, "--seed", str(job.seed)]
-        for flag, limit in ("check", job.limits.checks), ("node", job.limits.nodes):
-            run.command += [f"--{flag}-limit", str(limit)] if limit else []
+        run.command = _command(job, entrant)
         return run
+
+    def _batch(self, head: Job) -> Shared:
+        jobs = [(j, j.entrant) for j in (head, *head.followers) if isinstance(j.entrant, Native)]
+        batch = Batch([(entrant.configuration, job.seed) for job, entrant in jobs], head.limits)
+        launch = Launch(self._root / "run", batch_limits(head.limits), head.path, 0, batch=batch)
+        try:
+            shared = judge_batch(self._timed(launch), lambda: self._load(head))
+        except UnsupportedError:
+            return Shared([], stuck=True)
+        for run, (job, entrant) in zip(shared.runs, jobs, strict=False):
+            run.command, run.hardware = _command(job, entrant), machine.hardware()
+        return shared
 
     def _external(self, job: Job, entrant: External) -> Run:
         try:
@@ -142,6 +156,13 @@ class Supervisor:
         return trace
 
 
+def _command(job: Job, entrant: Native) -> list[str]:
+    command = ["arena", "solve", str(job.path), *entrant.words, "--seed", str(job.seed)]
+    for flag, limit in ("check", job.limits.checks), ("node", job.limits.nodes):
+        command += [f"--{flag}-limit", str(limit)] if limit else []
+    return command
+
+
 def _remove(folder: Path) -> None:
     shutil.rmtree(folder, ignore_errors=True)
     if folder.exists():  # a solver made part of it read-only
@@ -182,6 +203,7 @@ def _warm_up(root: Path) -> None:
 
     (root / "warm.xml").write_text(SATISFIABLE)
     solve(read(root / "warm.xml"), configure("default"))
+    solve(Spec.parse("F-n=4-m=3-p1=1-p2=0.2-0").problem(), configure("kappa+mnc", "classic"))
 
 
 def main(channel: int, lifeline: int, native: bool, pinned: bool, place: int | None) -> None:
@@ -210,7 +232,7 @@ def main(channel: int, lifeline: int, native: bool, pinned: bool, place: int | N
         _remove(root)
 
 
-def _attempt(supervisor: Supervisor, job: Job) -> Run | Lost:
+def _attempt(supervisor: Supervisor, job: Job) -> Result:
     try:
         return supervisor.run(job)
     except (OSError, InputError) as error:

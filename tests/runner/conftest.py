@@ -1,6 +1,8 @@
+import sqlite3
 import subprocess
 import sys
 import time
+from contextlib import closing, suppress
 from textwrap import dedent
 
 import psutil
@@ -75,6 +77,13 @@ class Bench:
         output = "".join(process.communicate(timeout=120))
         assert process.returncode == code, output
         return output
+
+    def stored(self):
+        with suppress(sqlite3.OperationalError):
+            address = f"file:{self.out}/results.sqlite?mode=rw"
+            with closing(sqlite3.connect(address, uri=True, timeout=60)) as database:
+                return database.execute("SELECT count(*) FROM runs").fetchone()[0]
+        return 0
 
     def survivors(self):
         """The solvers' processes: their command lines name this folder."""

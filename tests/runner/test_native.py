@@ -2,11 +2,9 @@
 
 import os
 import random
-import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import closing, suppress
 from itertools import combinations
 
 import pytest
@@ -24,14 +22,6 @@ def pigeons(holes, birds):
     <constraints><group><intension>ne(%0,%1)</intension>{pairs}</group></constraints></instance>"""
 
 
-def stored(folder):
-    with suppress(sqlite3.OperationalError):
-        address = f"file:{folder}/results.sqlite?mode=rw"
-        with closing(sqlite3.connect(address, uri=True, timeout=60)) as database:
-            return database.execute("SELECT count(*) FROM runs").fetchone()[0]
-    return 0
-
-
 def rows(folder):
     columns = ["instance", "entrant", "seed", "status", "outcome", "nodes", "fails", "checks"]
     return sorted(load(folder, stale=True).runs[columns].itertuples(index=False))
@@ -46,7 +36,8 @@ def counted(bench):
         (bench.folder / "loose.xml").write_text(pigeons(5, 5))
         (bench.folder / "e.toml").write_text(
             'instances = ["pigeons.xml", "loose.xml", "unsat.xml"]\nentrants = ["rand", "cacd"]\n'
-            f"seeds = {list(range(seeds))}\n[limits]\nchecks = 2000\nmemory_mb = 500\n"
+            f"seeds = {list(range(seeds))}\nbatches = false\n"
+            "[limits]\nchecks = 2000\nmemory_mb = 500\n"
         )
         run_experiment(load_experiment(bench.folder / "e.toml"), bench.folder / "calm", 2)
         expected = rows(bench.folder / "calm")
@@ -131,15 +122,15 @@ def test_twenty_kills_and_a_resume_give_the_rows_of_an_undisturbed_run(bench, co
             return int(starter.stdout.readline())
 
         for kill in range(20):
-            before, runner = stored(bench.out), ask()
+            before, runner = bench.stored(), ask()
             if kill % 3:
-                bench.until(lambda before=before: stored(bench.out) > before)
+                bench.until(lambda before=before: bench.stored() > before)
             time.sleep(dice.uniform(0, 0.02 if kill % 3 else 0.2))
             os.kill(runner, 9)
             assert ask() == 9
-    assert 0 < stored(bench.out) < len(expected)
+    assert 0 < bench.stored() < len(expected)
     run_experiment(load_experiment(bench.folder / "e.toml"), bench.out, 2)
-    assert rows(bench.out) == expected and stored(bench.out) == len(expected)
+    assert rows(bench.out) == expected and bench.stored() == len(expected)
 
 
 LOOPBACK = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard"]
@@ -157,16 +148,16 @@ def test_a_dask_worker_killed_midway_changes_no_row(bench, counted):
             bench.until(lambda: len(cluster.scheduler.workers) == 2)
             address = cluster.scheduler_address
             runner = bench.start("run", "e.toml", "--out", "out", "--scheduler", address)
-            bench.until(lambda: stored(bench.out) > 0 or runner.poll() is not None)
+            bench.until(lambda: bench.stored() > 0 or runner.poll() is not None)
             workers[0].kill()
-            assert stored(bench.out) < len(expected)
+            assert bench.stored() < len(expected)
             output = runner.communicate(timeout=120)
             assert runner.returncode == 0, output
         finally:
             for worker in workers:
                 worker.kill()
                 worker.wait()
-    assert rows(bench.out) == expected and stored(bench.out) == len(expected)
+    assert rows(bench.out) == expected and bench.stored() == len(expected)
 
 
 USERS = """
