@@ -41,13 +41,13 @@ def test_batches_change_no_answer_and_no_count(bench, profile):
 
 
 def test_a_long_run_leaves_its_batch_and_gets_its_whole_time(bench):
-    keys = {"generate": HARD, "entrants": ["dom", "lex"], "profile": "plain"}
+    keys = {"generate": HARD, "entrants": ["dom", "rand"], "profile": "plain"}
     runs = rows(bench, "out", instances=[], limits={"cpu_s": 0.6}, **keys)
     assert list(runs.outcome) == ["timeout"] * 2 and (runs.cpu_s >= 0.6).all()
 
 
 def test_a_batch_is_held_to_the_memory_limit(bench):
-    runs = rows(bench, "out", entrants=["dom", "lex"], limits={"memory_mb": 5})
+    runs = rows(bench, "out", entrants=["dom", "rand"], limits={"memory_mb": 5})
     assert list(runs.outcome) == ["out of memory"] * 2
 
 
@@ -115,7 +115,7 @@ def test_what_a_batch_leaves_undone_is_done_once(bench, first, sizes):
 
 
 def test_a_killed_runner_keeps_its_finished_batches(bench):
-    text = 'entrants = ["dom", "lex"]\n[[generate]]\nmodel = "B"\nn = 4\nm = 2\np1 = 1\np2 = 0.3\n'
+    text = 'entrants = ["dom", "rand"]\n[[generate]]\nmodel = "B"\nn = 4\nm = 2\np1 = 1\np2 = 0.3\n'
     (bench.folder / "e.toml").write_text(f"{text}count = 300")
     runner = bench.start("run", "e.toml", "--out", "out", "--jobs", 1)
     bench.until(lambda: bench.stored() > 0)
