@@ -22,6 +22,7 @@ COMMANDS = {
     "import": "importing",
     "export": "export",
     "generate": "generate",
+    "train": "train",
     "study": "study",
 }
 

@@ -14,8 +14,8 @@ Chart: TypeAlias = alt.LayerChart | alt.FacetChart
 
 _WIDTH, _HEIGHT, _LINE = 480, 320, 14
 _INK = "#1f3b5c"
-_COLOURS = ["#1f3b5c", "#d55e00", "#007a5e", "#a6479a", "#5b9bd0", "#8a6d00", "#444444"]
-_DASHES = [[1, 0], [7, 3], [2, 2], [8, 3, 2, 3], [4, 4]]
+COLOURS = ["#1f3b5c", "#d55e00", "#007a5e", "#a6479a", "#5b9bd0", "#8a6d00", "#444444"]
+DASHES = [[1, 0], [7, 3], [2, 2], [8, 3, 2, 3], [4, 4]]
 _POINTS_A_CURVE = 300
 
 
@@ -33,7 +33,7 @@ def solved(table: pd.DataFrame, scope: Scope) -> Chart:
     x = alt.X("solved_low:Q", title="Instances solved", scale=alt.Scale(zero=False))
     bars = base.mark_rule(color=_INK).encode(x=x, x2="solved_high:Q")
     dots = base.mark_circle(color=_INK, size=70, opacity=1).encode(x="solved:Q")
-    return _finished([bars, dots], "Instances solved, with 95% intervals", scope, 20 * len(table))
+    return finished([bars, dots], "Instances solved, with 95% intervals", scope, 20 * len(table))
 
 
 def cactus(curves: pd.DataFrame, scope: Scope, title: str) -> Chart:
@@ -98,7 +98,7 @@ def scatter(costs: pd.DataFrame, a: str, b: str, scope: Scope) -> Chart:
     ]
     dots = alt.Chart(placed).mark_point(color=_INK, size=28, strokeWidth=1, fill="transparent")
     layers = [diagonal.encode(x=x, y=y), dots.encode(x=x, y=y, tooltip=["instance:N", *tips])]
-    return _finished(layers, "Cost by instance; unsolved at the limit", scope, 400, 400)
+    return finished(layers, "Cost by instance; unsolved at the limit", scope, 400, 400)
 
 
 def sample_boxes(quantiles: pd.DataFrame, scope: Scope) -> Chart:
@@ -116,7 +116,7 @@ def sample_boxes(quantiles: pd.DataFrame, scope: Scope) -> Chart:
         base.mark_tick(color="black", size=14, thickness=2, opacity=1).encode(x="median:Q"),
     ]
     title = "1,000 samples of each size: 5%, quartiles and 95%"
-    return _finished(layers, title, scope, 26 * len(quantiles))
+    return finished(layers, title, scope, 26 * len(quantiles))
 
 
 def gain(table: pd.DataFrame, scope: Scope) -> Chart:
@@ -135,7 +135,7 @@ def gain(table: pd.DataFrame, scope: Scope) -> Chart:
             tooltip=["a:N", "b:N", *_tips("p", "gain")],
         ),
     ]
-    return _finished(layers, "Gain under uniform; the band spans the controls", scope, _HEIGHT)
+    return finished(layers, "Gain under uniform; the band spans the controls", scope, _HEIGHT)
 
 
 def _lines(
@@ -146,11 +146,9 @@ def _lines(
     height = max(_HEIGHT, (len(ends) + 4) * _LINE)
     top = 1.05 * points["y"].max() or 1
     ends = ends.assign(label=_apart(ends["y"].to_numpy(), top * _LINE / height, top))
-    order = alt.Scale(domain=list(ends["name"])[::-1], range=_COLOURS)
+    order = alt.Scale(domain=list(ends["name"])[::-1], range=COLOURS)
     colour = alt.Color("name:N", scale=order, legend=None)
-    dash = alt.StrokeDash(
-        "name:N", scale={"domain": order["domain"], "range": _DASHES}, legend=None
-    )
+    dash = alt.StrokeDash("name:N", scale={"domain": order["domain"], "range": DASHES}, legend=None)
     scale = alt.Scale(type="log", domain=[low, scope.limit], nice=False)
     x = alt.X("x:Q", title=scope.axis, scale=scale, axis=_log_axis(low, scope.limit))
     y = alt.Y("y:Q", title=y_title, scale=alt.Scale(domain=[0, top], nice=False))
@@ -169,7 +167,7 @@ def _lines(
         ),
         names.mark_text(align="left").encode(x=alt.value(_WIDTH + 40), y="label:Q", text="name:N"),
     ]
-    return _finished(layers, title, scope, height)
+    return finished(layers, title, scope, height)
 
 
 def _apart(heights: np.ndarray, gap: float, top: float) -> np.ndarray:
@@ -197,7 +195,7 @@ def _matrix(cells: pd.DataFrame, label: str, digits: str, title: str, scope: Sco
         base.mark_rect(stroke="white").encode(fill=alt.Fill("value:Q", scale=shades, legend=None)),
         base.mark_text(fontSize=10).encode(text=alt.Text("value:Q", format=digits), color=ink),
     ]
-    return _finished(layers, title, scope, height * rows, width * columns)
+    return finished(layers, title, scope, height * rows, width * columns)
 
 
 def _floor(costs: pd.Series, scope: Scope) -> float:
@@ -223,7 +221,7 @@ def _caption(words: str, width: int) -> list[str]:
     return wrap(printable(words), width, break_on_hyphens=False)
 
 
-def _finished(
+def finished(
     layers: list[Any], title: str, scope: Scope, height: int, width: int = _WIDTH
 ) -> Chart:
     subtitle = _caption(f"{scope.budget}; {scope.instance_set}", 80)

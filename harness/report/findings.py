@@ -29,6 +29,20 @@ def alarms(scored: Scored) -> Iterator[str]:
             f"Both SAT and UNSAT are claimed for {listing(runs.loc[both, 'instance'].unique())}. "
             "One side is wrong, but there is no solution to check, and both are scored as solved."
         )
+    yield from _leaks(scored)
+
+
+def _leaks(scored: Scored) -> Iterator[str]:
+    grid = scored.grid
+    for at, name in enumerate(grid.entrants):
+        if seen := scored.facts[name].definition.get("trained_on"):
+            contents = scored.runs["instance_hash"].iloc[grid.rows[at, 0, grid.counted]]
+            if known := int(contents.isin(seen).sum()):
+                yield (
+                    f"WARNING: {name} was trained on {known:,} of the "
+                    f"{counted(len(contents), 'instance')} that it is scored on, "
+                    "so its scores overstate what it does on new ones."
+                )
 
 
 def conclusions(scored: Scored) -> Iterator[str]:

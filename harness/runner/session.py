@@ -2,7 +2,7 @@
 
 import platform
 import time
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -13,7 +13,7 @@ from harness.experiment.entrants import resolve_entrants
 from harness.experiment.file import blaming
 from harness.experiment.plan import Plan, effective_limits, reconcile
 from harness.experiment.schema import Experiment
-from harness.experiment.suite import find_sources, prepare
+from harness.experiment.suite import Instance, find_sources, prepare
 from harness.runner import machine, trial
 from harness.runner.dispatch import dispatch, in_batches
 from harness.runner.display import Display
@@ -64,20 +64,23 @@ def run_experiment(
     until: datetime | None = None,
     try_first: bool | None = None,
     quiet: bool = False,
+    suite: Sequence[Instance] | None = None,
 ) -> Summary:
     """Does the runs that `out` lacks, and makes this the folder's current experiment.
 
     `retry` names outcomes to run again. `try_first` forces or skips the trial of users' solvers.
+    `suite` stands in for the experiment's instances, if the caller has them ready.
     A signal to stop is passed on only when the finished runs are stored.
     """
     out, ran, lost = Path(out), 0, 0
-    with _planned(experiment, out, jobs, scheduler, retry, keep_stale, dry=False) as (plan, writer):
+    planned = _planned(experiment, out, jobs, scheduler, retry, keep_stale, dry=False, suite=suite)
+    with planned as (plan, writer):
         display = Display(quiet)
         display.announce(experiment, plan)
         if plan.pending:
             with (
                 deferred_signals() as signals,
-                closing(_pool(experiment, plan, scheduler, out)) as pool,
+                closing(open_pool(experiment, plan, scheduler, out)) as pool,
             ):
 
                 def stop() -> bool:
@@ -86,7 +89,7 @@ def run_experiment(
                 if plan.worst_case_s > trial.LONG_S if try_first is None else try_first:
                     waiting = dict.fromkeys(entrant for _, entrant, _ in plan.pending)
                     trial.try_out(pool, list(waiting), plan.limits, stop)
-                ran, lost = _execute(plan, experiment.batches, pool, writer, display, stop)
+                ran, lost = execute(plan, experiment.batches, pool, writer, display, stop)
     return Summary(out, plan.total, ran, len(plan.pending) - ran, lost)
 
 
@@ -100,6 +103,7 @@ def _planned(
     keep_stale: bool,
     *,
     dry: bool,
+    suite: Sequence[Instance] | None = None,
 ) -> Iterator[tuple[Plan, Writer]]:
     endings = [ending.value for ending in Ending]
     retry = {word.replace("-", " ") for word in retry}
@@ -116,9 +120,9 @@ def _planned(
     elif cluster:
         jobs = cluster.jobs * cluster.cores
     entrants = resolve_entrants(experiment, limits)
-    sources = find_sources(experiment)
+    sources = {} if suite else find_sources(experiment)
     with Writer(out, scratch=dry) as writer:
-        instances = prepare(experiment, sources, Hashes(writer.database))
+        instances = suite or prepare(experiment, sources, Hashes(writer.database))
         writer.commit()  # the hashes are worth keeping even if the trial fails
         plan = Plan(limits, entrants, instances, experiment.seeds, jobs)
         writer.begin(
@@ -149,7 +153,7 @@ def _versions(plan: Plan) -> dict[str, str]:
     return versions
 
 
-def _pool(experiment: Experiment, plan: Plan, scheduler: str | None, out: Path) -> Pool:
+def open_pool(experiment: Experiment, plan: Plan, scheduler: str | None, out: Path) -> Pool:
     if scheduler or experiment.cluster:
         try:
             from harness.runner.cluster import DaskPool
@@ -161,7 +165,7 @@ def _pool(experiment: Experiment, plan: Plan, scheduler: str | None, out: Path) 
     return LocalPool(plan.jobs or 1, native=native)
 
 
-def _execute(
+def execute(
     plan: Plan,
     batches: bool,
     pool: Pool,

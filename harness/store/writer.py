@@ -121,6 +121,12 @@ class Writer:
             },
         )
 
+    def admit(self, entrant: EntrantFacts) -> int:
+        """Lets `add` store the runs of an entrant outside the experiment. Returns its row."""
+        row = asdict(entrant) | {"definition": json.dumps(entrant.definition, sort_keys=True)}
+        self.entrant_ids[entrant.name] = self._row("entrants", row)
+        return self.entrant_ids[entrant.name]
+
     def _enrol(
         self, table: str, identity: list[str], rows: Sequence[Mapping[str, Any]]
     ) -> dict[str, int]:

@@ -1,0 +1,166 @@
+"""The runs that a training needs, each done once by the runner and kept in the work folder.
+
+`runs/` is an ordinary results folder: first the choices on the training instances, at the end the
+held-out runs. `candidates/` keeps the many short-lived models of a search, on slots that stay warm.
+"""
+
+import json
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import pandas as pd
+
+from harness import store
+from harness.experiment import EntrantTable, Experiment
+from harness.experiment.plan import Plan
+from harness.experiment.suite import Instance
+from harness.runner import run_experiment
+from harness.runner.display import Display
+from harness.runner.entrant import Entrant, Native, native_version
+from harness.runner.interruption import deferred_signals
+from harness.runner.job import Pool
+from harness.runner.session import execute, open_pool
+from harness.store.records import Ending, EntrantFacts
+from harness.store.writer import Writer
+from harness.training.choices import Choices
+from solvers.configuration import configure_trained
+from solvers.errors import InputError
+from solvers.trained import Trained, regions_used
+
+RUNS, CANDIDATES, MODELS = "runs", "candidates", "models"
+_STORED = """
+    SELECT runs.id, entrant, hash, seed, outcome, runs.cpu_s, runs.wall_s, runs.checks, runs.nodes,
+           plays
+    FROM runs JOIN instances ON instance = instances.id JOIN limits ON runs.limits = limits.id
+              LEFT JOIN details ON run = runs.id
+    WHERE runs.id > :after AND limits.cpu_s IS :cpu_s AND limits.wall_s IS :wall_s
+          AND limits.checks IS :checks AND limits.nodes IS :nodes
+          AND (limits.memory_mb IS :memory_mb OR outcome = 'solved')
+    ORDER BY runs.id"""
+
+
+class Tried(NamedTuple):
+    """One run of a candidate. `regions` is empty if it was killed, or made no choice."""
+
+    solved: bool
+    cpu_s: float | None
+    wall_s: float | None
+    checks: int | None
+    nodes: int | None
+    regions: Mapping[int, int]
+
+
+class Lab:
+    """`plan` gives the limits, the seeds and the number of jobs."""
+
+    def __init__(
+        self, experiment: Experiment, plan: Plan, folder: Path, jobs: int | None, quiet: bool
+    ) -> None:
+        self._experiment, self._plan, self._jobs, self._quiet = experiment, plan, jobs, quiet
+        self.folder = folder
+        self._open = ExitStack()
+        self._writer: Writer | None = None
+        self._pool: Pool | None = None
+        self._tried: dict[tuple[int, str, int], Tried] = {}
+        self._last = 0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._open.close()
+
+    def run(
+        self,
+        choices: Choices,
+        instances: Sequence[Instance],
+        models: Mapping[str, Trained] | None = None,
+    ) -> pd.DataFrame:
+        """The runs of every choice, and of these models, as `Results.runs`."""
+        self._open.close()  # its slots hold processors
+        self._writer = self._pool = None
+        tables = {}
+        for name, trained in (models or {}).items():
+            file = f"{MODELS}/{name.replace(' ', '-')}.json"
+            (self.folder / MODELS).mkdir(parents=True, exist_ok=True)
+            replace(trained, instances=()).save(self.folder / file)
+            tables[name] = EntrantTable(config=file)
+        changes = {
+            **{"instances": [str(one.path) for one in instances], "model": [], "generate": []},
+            **{"sample": None, "families": "prefix", "base": self.folder.absolute(), "text": ""},
+            **{"entrants": [*choices.names, *tables], "entrant": tables, "shuffle": False},
+            **{"profile": choices.profile, "options": dict(choices.options)},
+        }
+        experiment, out = self._experiment.model_copy(update=changes), self.folder / RUNS
+        summary = run_experiment(experiment, out, self._jobs, suite=instances, quiet=self._quiet)
+        _require_none(summary.lost)
+        return store.load(out).runs
+
+    def try_out(
+        self, models: Sequence[Trained], instances: Sequence[Instance]
+    ) -> list[list[list[Tried]]]:
+        """By model, instance and seed."""
+        writer, seeds = self._begun(), self._plan.seeds
+        entrants = [_entrant(model) for model in models]
+        rows = [writer.admit(entrant.facts) for entrant in entrants]
+        distinct: dict[int, Entrant] = dict(zip(rows, entrants, strict=True))
+        pending = [
+            (instance, entrant, seed)
+            for instance in instances
+            for row, entrant in distinct.items()
+            for seed in seeds
+            if (row, instance.facts.hash, seed) not in self._tried
+        ]
+        if pending:
+            plan = replace(self._plan, entrants=entrants, instances=instances, pending=pending)
+            if self._pool is None:
+                pool = open_pool(self._experiment, plan, None, writer.folder)
+                self._pool = self._open.enter_context(closing(pool))
+            with deferred_signals() as signals:
+                ran, _ = execute(
+                    plan,
+                    self._experiment.batches,
+                    self._pool,
+                    writer,
+                    Display(True),
+                    lambda: bool(signals),
+                )
+            _require_none(len(pending) - ran)
+            self._read(writer)
+        return [
+            [[self._tried[row, one.facts.hash, seed] for seed in seeds] for one in instances]
+            for row in rows
+        ]
+
+    def _begun(self) -> Writer:
+        if self._writer is None:
+            plan = self._plan
+            self._writer = self._open.enter_context(Writer(self.folder / CANDIDATES))
+            self._writer.begin([one.facts for one in plan.instances], [], plan.seeds, plan.limits)
+            self._read(self._writer)
+        return self._writer
+
+    def _read(self, writer: Writer) -> None:
+        rows = writer.database.execute(_STORED, vars(self._plan.limits) | {"after": self._last})
+        for number, entrant, content, seed, outcome, cpu_s, wall_s, checks, nodes, plays in rows:
+            regions = regions_used(json.loads(plays or "{}"))
+            tried = Tried(outcome == Ending.SOLVED, cpu_s, wall_s, checks, nodes, regions)
+            self._tried[entrant, content, seed], self._last = tried, number
+
+
+def _entrant(trained: Trained) -> Native:
+    # Only the matrix asks which regions a run used.
+    options = {"trace": 1} if trained.model.kind == "matrix" else {}
+    configuration = configure_trained(trained, options)
+    name = f"{trained.method} {trained.digest[:12]}"
+    definition = configuration.definition()
+    facts = EntrantFacts(name, "native", definition, native_version(), trained.profile)
+    return Native(facts, configuration, ())
+
+
+def _require_none(lost: int) -> None:
+    if lost:
+        raise InputError(f"{lost} runs were lost; the others are stored: train again to go on")

@@ -1,0 +1,75 @@
+"""scikit-learn models that rank the choices for an instance, and their export as plain data."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from harness.analysis.grid import Floats
+from solvers.trained import Forest, Linear, Tree
+
+TREES, LEAVES = 40, 96  # which bound the size of a trained file
+
+
+def _ridge(seed: int) -> Any:
+    from sklearn.linear_model import Ridge
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+
+    return make_pipeline(StandardScaler(), Ridge(alpha=3.0))
+
+
+def _tree(seed: int) -> Any:
+    from sklearn.tree import DecisionTreeRegressor
+
+    return DecisionTreeRegressor(max_leaf_nodes=12, min_samples_leaf=3, random_state=seed)
+
+
+def _forest(seed: int) -> Any:
+    from sklearn.ensemble import ExtraTreesRegressor
+
+    return ExtraTreesRegressor(
+        TREES, max_features=0.5, min_samples_leaf=3, max_leaf_nodes=LEAVES, random_state=seed
+    )
+
+
+@dataclass(frozen=True)
+class Learner:
+    """It predicts each choice's cost relative to the others': as a logarithm, which no single
+    instance sways; or, if `weighted`, as a share, with instances weighted by their cost, so that
+    a leaf ranks the choices by mean cost."""
+
+    name: str
+    make: Callable[[int], Any]
+    weighted: bool = False
+
+    def fit(self, values: Floats, costs: Floats, grain: float, seed: int) -> Any:
+        costs = costs + grain
+        if self.weighted:
+            mean = costs.mean(axis=1)
+            return self.make(seed).fit(values, costs / mean[:, None], mean / mean.mean())
+        logarithms = np.log(costs)
+        return self.make(seed).fit(values, logarithms - logarithms.mean(axis=1, keepdims=True))
+
+    @staticmethod
+    def export(fitted: Any) -> Linear | Forest:
+        if hasattr(fitted, "steps"):
+            scaler, ridge = fitted
+            weights = ridge.coef_ / scaler.scale_
+            return Linear(weights, ridge.intercept_ - weights @ scaler.mean_)
+        return Forest([_plain(one.tree_) for one in getattr(fitted, "estimators_", [fitted])])
+
+
+def _plain(tree: Any) -> Tree:
+    leaves = zip(tree.children_left, tree.value[:, :, 0].round(5).tolist(), strict=True)
+    values: list[list[float]] = [costs if left < 0 else [] for left, costs in leaves]
+    return Tree(tree.feature, tree.threshold, tree.children_left, tree.children_right, values)
+
+
+LEARNERS = (
+    Learner("ridge regression on log cost", _ridge),
+    Learner("a tree on cost", _tree, weighted=True),
+    Learner("extra trees on log cost", _forest),
+    Learner("extra trees on cost", _forest, weighted=True),
+)

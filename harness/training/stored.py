@@ -1,0 +1,95 @@
+"""Training `auto` on a results folder, and judging it by cross-validation: nothing is run."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from harness import store
+from harness.experiment.suite import Instance
+from harness.report.document import counted
+from harness.report.selection import require
+from harness.runner import machine
+from harness.store.database import reading
+from harness.store.hashes import digest
+from harness.store.records import InstanceFacts
+from harness.suites.sources import locate
+from harness.training.choices import eligible
+from harness.training.descriptions import Describer
+from harness.training.methods.auto import AutoMethod
+from harness.training.price import Price
+from harness.training.progress import tracked
+from harness.training.replay import Replay
+from harness.training.split import distinct, folds
+from harness.training.task import Task
+from solvers.errors import InputError
+from solvers.trained import Auto
+
+
+def stored_task(
+    folder: Path,
+    work: Path,
+    *,
+    entrants: Sequence[str] = (),
+    clock: str | None = None,
+    jobs: int | None = None,
+    quiet: bool = False,
+) -> tuple[Task, list[str]]:
+    """The task, and a remark on each thing that it leaves out."""
+    results = store.load(folder)
+    if results.imported:
+        raise InputError(f"{folder}: imported results name no instance files to take features from")
+    require("entrant", entrants, results.entrants)
+    wanted = [facts for name, facts in results.entrants.items() if name in entrants or not entrants]
+    choices, names, refused = eligible(wanted)
+    remarks = [f"{name} is no choice: {why}." for name, why in refused.items()]
+    runs = results.runs[results.runs["entrant"].isin(names)]
+    runs = runs.assign(entrant=runs["entrant"].astype(str).map(names))
+    counts = runs["instance"].value_counts()
+    complete = set(counts.index[counts == len(names) * len(results.seeds)])
+    if waiting := len(results.instances) - len(complete):
+        remarks.append(f"Left out: {counted(waiting, 'instance')} with runs missing.")
+    instances = distinct(_instances(folder, complete))
+    if copies := len(complete) - len(instances):
+        remarks.append(f"Left out: {counted(copies, 'instance')} with the content of another.")
+    if len(instances) < 2:
+        raise InputError(f"{folder}: fewer than two instances have all their runs")
+    runs = runs[runs["instance"].isin([one.facts.name for one in instances])]
+    limits = results.limits
+    price = Price.of(clock, choices.profile, limits, runs)
+    jobs = machine.fit_jobs(jobs, limits.memory_mb or 0) if jobs is None else jobs
+    describer = Describer(choices, limits.cpu_s or limits.wall_s, work, jobs, quiet)
+    return Task(choices, instances, price.priced(runs), price, describer), remarks
+
+
+def _instances(folder: Path, names: set[str]) -> list[Instance]:
+    query = "SELECT name, hash, family, path FROM instances WHERE position IS NOT NULL"
+    with reading(folder) as database:
+        rows = [InstanceFacts(*row) for row in database.execute(f"{query} ORDER BY position")]
+    instances = [Instance(one, locate(one.path), "") for one in rows if one.name in names]
+    for one in instances:
+        if isinstance(one.path, Path) and not one.path.is_file():
+            raise InputError(f"{one.path}: no longer there, and its features are needed")
+        if (digest(one.path) if isinstance(one.path, Path) else one.path.hash) != one.facts.hash:
+            raise InputError(f"{one.path}: has changed since its runs in {folder}")
+    return instances
+
+
+def cross_validate(
+    method: AutoMethod, task: Task, count: int, seed: int = 0, *, by_family: bool = False
+) -> pd.DataFrame:
+    """The runs of the choices, and those of `auto` on each fold when trained on the others.
+
+    The whole training is repeated in each fold, the choice of the learner included.
+    """
+    Replay(task)  # all features at once, which keeps every core busy
+    fold = folds(task.instances, count, seed, by_family=by_family)
+    numbers, parts = np.unique(fold), []
+    for number in tracked(numbers, len(numbers), "Folds", quiet=task.describe.quiet):
+        seen, unseen = (task.of_instances(np.flatnonzero((fold == number) == x)) for x in (0, 1))
+        model = method.fit(seen, np.random.default_rng([seed, number]), 0).model
+        assert isinstance(model, Auto)
+        parts.append(Replay(unseen).runs(model, method.name))
+    names = [one.facts.name for one in task.instances]
+    return pd.concat([task.runs[task.runs["instance"].isin(names)], *parts], ignore_index=True)
