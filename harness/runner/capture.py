@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from typing import NamedTuple
 
 WHOLE_LOG = 64 << 10  # bytes; a longer log keeps its head, its tail and the answer
 HEAD, TAIL = 16 << 10, 32 << 10
@@ -16,6 +17,11 @@ _BOUND = re.compile(rb"\s*([-+]?\d{1,19})(?:\.0*)?(?!\S)")
 _END = b"</instantiation>"
 
 
+class Moment(NamedTuple):
+    cpu_s: float
+    wall_s: float
+
+
 def add_bound(bounds: list[tuple[float, int]], cpu_s: float, objective: int) -> None:
     """A long history is thinned; the first and the last bound always stay."""
     if len(bounds) >= MOST_BOUNDS:
@@ -24,13 +30,15 @@ def add_bound(bounds: list[tuple[float, int]], cpu_s: float, objective: int) -> 
 
 
 class Capture:
-    """`clock` gives the run's CPU time, or None once the run is past a limit."""
+    """`clock` gives the run's times, or None once the run is past a limit."""
 
-    def __init__(self, clock: Callable[[], float | None]) -> None:
+    def __init__(self, clock: Callable[[], Moment | None]) -> None:
         self.verdicts: list[bytes] = []  # the distinct `s` lines
         self.bounds: list[tuple[float, int]] = []  # those announced in time
         self.solution = b""  # the `v` lines of the last whole solution
         self.timely_solution = b""
+        self.timely_verdicts: list[bytes] = []
+        self.answered: Moment | None = None  # when the last timely verdict or solution came
         self._clock = clock
         self._whole = bytearray()
         self._tail = bytearray()
@@ -79,10 +87,13 @@ class Capture:
                 line = b"s " + text.strip()[:80] + b"\n"
                 if line not in self.verdicts and len(self.verdicts) < 8:
                     self.verdicts.append(line)
+                    if now := self._clock():
+                        self.timely_verdicts.append(line)
+                        self.answered = now
             elif (bound := _BOUND.match(text)) and abs(int(bound[1])) < 2**63:
                 now = self._clock()
                 if now is not None:
-                    add_bound(self.bounds, now, int(bound[1]))
+                    add_bound(self.bounds, now.cpu_s, int(bound[1]))
 
     def _add_values(self, text: bytes) -> None:
         if len(self._values) < LONGEST_SOLUTION:
@@ -94,8 +105,8 @@ class Capture:
             self._values.clear()
             if not seen.endswith(_END):  # the next solution starts on this line
                 self._values += b"v " + text.rpartition(_END)[2] + b"\n"
-            if self._clock() is not None:
-                self.timely_solution = self.solution
+            if now := self._clock():
+                self.timely_solution, self.answered = self.solution, now
 
     def log(self) -> str:
         if self._size <= WHOLE_LOG:

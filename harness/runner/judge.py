@@ -6,6 +6,7 @@ import re
 import signal
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from harness.runner.capture import LOGGED_SOLUTION
 from harness.runner.child import kind_of
@@ -33,6 +34,27 @@ class _WrongError(Exception):
 
 
 def judge_external(trace: Trace, problem: Problem) -> Run:
+    if answer := _before_lingering(trace):
+        run = _judge_output(answer, problem)
+        if run.outcome == Ending.SOLVED:
+            run.message = "answered in time, but did not end by itself within the limit"
+            return run
+    return _judge_output(trace, problem)
+
+
+def _before_lingering(trace: Trace) -> Trace | None:
+    """A run that passed a time limit, as if it had ended with its last timely word."""
+    late = trace.stopped_by in ("cpu_s", "wall_s")
+    if not (late and trace.timely_verdicts and trace.answered):
+        return None
+    if trace.solution != trace.timely_solution:  # it had more to say
+        return None
+    cpu_s, wall_s = trace.answered
+    verdicts = trace.timely_verdicts
+    return replace(trace, exit=0, stopped_by=None, cpu_s=cpu_s, wall_s=wall_s, verdicts=verdicts)
+
+
+def _judge_output(trace: Trace, problem: Problem) -> Run:
     run = _measured(trace)
     run.kind, run.bounds = kind_of(problem), trace.bounds
     answers = (parse_output(line.decode(errors="replace")) for line in trace.verdicts)
@@ -145,7 +167,7 @@ def _conclude(run: Run, claim: Status, trace: Trace) -> None:
     if run.stopped_by:
         run.outcome = _ENDINGS[run.stopped_by]
         if decided and (claim != Status.SAT or run.kind == "csp"):
-            run.message = f"answered {claim}, but did not end within the limit"
+            run.message = f"answered {claim}, but not wholly within the limit"
     elif claim == Status.UNSUPPORTED:
         run.status, run.outcome, run.message = claim, Ending.UNSUPPORTED, _last_words(trace)
     elif decided and (trace.exit >= 0 or (run.verified and run.kind == "csp")):

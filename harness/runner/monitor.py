@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import psutil
 
 from harness.runner import machine
-from harness.runner.capture import Capture
+from harness.runner.capture import Capture, Moment
 from harness.runner.child import Launch, become
 from harness.runner.tree import Tree
 from harness.store.records import Limit
@@ -36,6 +36,8 @@ class Trace:
     bounds: list[tuple[float, int]]
     solution: bytes
     timely_solution: bytes
+    timely_verdicts: list[bytes]
+    answered: Moment | None
     log: str
     report: bytes
 
@@ -97,6 +99,8 @@ class Monitor:
             bounds=capture.bounds,
             solution=capture.solution,
             timely_solution=capture.timely_solution,
+            timely_verdicts=capture.timely_verdicts,
+            answered=capture.answered,
             log=capture.log(),
             report=bytes(report),
         )
@@ -138,11 +142,11 @@ class Monitor:
         )
         return time.process_time() - before
 
-    def _clock(self) -> float | None:
+    def _clock(self) -> Moment | None:
         if time.monotonic() - self._sampled > FRESH:
             self._sample()
-        cpu_s = self._tree.cpu_s
-        return None if self._stopped_by or self._limits.passed(cpu_s=cpu_s) else cpu_s
+        now = Moment(round(self._tree.cpu_s, 6), round(time.monotonic() - self._began, 6))
+        return None if self._stopped_by or self._limits.passed(**now._asdict()) else now
 
     def _read(self, timeout: float) -> bool:
         """Waits for output or for a child's end. False if nothing came."""

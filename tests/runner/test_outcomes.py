@@ -88,6 +88,25 @@ def test_an_answer_after_the_limit_is_unsolved(bench, answer):
     assert (run.outcome, run.status, run.solved) == ("timeout", "UNKNOWN", False)
 
 
+LINGERERS = {
+    "whole": ('say("o 0", "s OPTIMUM FOUND", v("0 1 2"))', "solved"),
+    "takes_it_back": ('on_term("s UNKNOWN"); say("s OPTIMUM FOUND", v("0 1 2"))', "solved"),
+    "refuted": ('say("s UNSATISFIABLE")', "wrong"),
+    "unproved": ('say("o 0", "s SATISFIABLE", v("0 1 2"))', "timeout"),
+    "late_verdict": ('on_term("s OPTIMUM FOUND"); say("o 0", v("0 1 2"))', "timeout"),
+    "late_solution": ('on_term(v("0 1 2")); say(v("1 0 2"), "s OPTIMUM FOUND")', "timeout"),
+    "lost_solution": ('say("o 1", v("1 0 2"), "o 0", "s OPTIMUM FOUND")', "timeout"),
+}
+
+
+def test_a_whole_answer_in_time_counts_though_the_solver_stays(bench):
+    solvers = {name: f"{body}; burn(9)" for name, (body, _) in LINGERERS.items()}
+    runs = bench.run(solvers, "min.xml", {"cpu_s": 0.3}).set_index("entrant")
+    assert runs.outcome.to_dict() == {name: case[1] for name, case in LINGERERS.items()}
+    assert runs.cpu_s["whole"] < 0.3 and "did not end" in runs.message["whole"]
+    assert not bench.survivors()
+
+
 def test_a_bad_instance_is_recorded_and_the_rest_go_on(bench):
     (bench.folder / "cut.xml").write_text((bench.folder / "sat.xml").read_text()[:150])
     runs = bench.run({"it": "honest()"}, ["cut.xml", "sat.xml"]).set_index("instance")
