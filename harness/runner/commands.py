@@ -64,17 +64,22 @@ def program(word: str, base: Path) -> Path:
     return path
 
 
-def anchored(word: str, base: Path) -> tuple[str, Path | None]:
-    """Runs start in a scratch folder, so `file` and `--key=file` become absolute.
+def anchored(word: str, base: Path) -> tuple[str, list[Path]]:
+    """Runs start in a scratch folder, so `file`, `--key=file` and `a.jar:b.jar` become absolute.
 
-    Returns the word, and the path that it names, if any.
+    Returns the word, and the paths that it names.
     """
     key, equals, value = word.partition("=")
-    for prefix, name in ("", word), (key + equals, value):
-        path = base / name
-        # os.path, since a word may be too long to be a path at all
-        if os.path.isfile(path) or (("/" in name or name in (".", "..")) and os.path.isdir(path)):  # noqa: PTH112, PTH113
-            return (
-                word if name.startswith("/") else f"{prefix}{base}/{name.removeprefix('./')}"
-            ), path
-    return word, None
+    for prefix, text in ("", word), (key + equals, value):
+        for names in [text], text.split(":"):
+            if all(_is_path(name, base) for name in names):
+                whole = (n if n[0] == "/" else f"{base}/{n.removeprefix('./')}" for n in names)
+                return prefix + ":".join(whole), [base / name for name in names]
+    # The rest stays as it is, but the files of `/lib/*:/a.jar` are still the solver's.
+    return word, [Path(n) for n in re.split("[:=]", word) if n[:1] == "/" and _is_path(n, base)]
+
+
+def _is_path(name: str, base: Path) -> bool:
+    # os.path, since a word may be too long to be a path at all
+    folder = ("/" in name or name in (".", "..")) and os.path.isdir(base / name)  # noqa: PTH112
+    return folder or os.path.isfile(base / name)  # noqa: PTH113

@@ -66,16 +66,17 @@ class External:
 
     def located(self, base: Path) -> Self:
         """With its command, files and version as they are on this machine, starting from `base`."""
-        arguments = [commands.anchored(word, base) for word in self.words[not self.peer :]]
+        given = commands.fill(self.words, {"here": base}, final=False)
+        arguments = [commands.anchored(word, base) for word in given[not self.peer :]]
         words = [word for word, _ in arguments]
         if self.peer:
             own = base / Path(self.program).expanduser() if self.program else None
             peer = PEERS[self.peer](words, own)
             program, template, label = peer.program, peer.command(), peer.version()
         else:
-            program = commands.program(self.words[0], base)
+            program = commands.program(given[0], base)
             template, label = [str(program), *words], ""
-        named = (path for _, path in arguments if path and path.suffix not in _OUTPUTS)
+        named = (path for _, paths in arguments for path in paths if path.suffix not in _OUTPUTS)
         code = [program, *filter(Path.is_file, named)]
         for name in self.extras:
             path = base / name

@@ -105,8 +105,7 @@ class Supervisor:
         scratch = self._root / "run"
         heap = max((job.limits.memory_mb or 0) * 85 // 100 - 128, 32)
         values = vars(job.limits) | {"instance": path, "seed": job.seed, "scratch": scratch}
-        values |= {"heap_mb": heap, "here": entrant.base}
-        command = commands.fill(entrant.template, values, final=True)
+        command = commands.fill(entrant.template, values | {"heap_mb": heap}, final=True)
         trace = self._timed(Launch(scratch, job.limits, path, job.seed, command))
         run = judge_external(trace, problem)
         run.command = command

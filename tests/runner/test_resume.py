@@ -65,6 +65,20 @@ def test_a_changed_solver_is_not_mixed_with_its_old_runs_unless_kept(bench):
     assert everything.groupby("entrant").solved.sum().to_dict() == {"it": 0, "it [old 1]": 2}
 
 
+@pytest.mark.parametrize(
+    "word", ["{here}/b.jar", "a.jar:b.jar", "-cp=a.jar:b.jar", "{here}/lib/*:{here}/b.jar"]
+)
+def test_each_file_that_a_command_names_is_part_of_its_version(bench, word):
+    for name in ("a.jar", "b.jar", "start"):
+        (bench.folder / name).touch(0o755)
+    experiment = bench.experiment({"it": {"command": ["{here}/start", word, "{instance}"]}})
+    (before,) = plan_experiment(experiment, bench.out).entrants
+    (bench.folder / "b.jar").write_text("rebuilt")
+    (after,) = plan_experiment(experiment, bench.out).entrants
+    assert before.facts.version != after.facts.version
+    assert after.template[1].endswith(f"{bench.folder}/b.jar")
+
+
 def test_a_changed_instance_runs_again(bench):
     bench.run({"it": "honest()"})
     path = bench.folder / "sat.xml"
