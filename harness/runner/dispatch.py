@@ -79,7 +79,7 @@ def dispatch(
                 continue
             if isinstance(result, Lost):
                 losses[job] += 1
-            if isinstance(result, Lost) and losses[job] < ATTEMPTS:
+            if isinstance(result, Lost) and not result.certain and losses[job] < ATTEMPTS:
                 again.append(job)
             elif isinstance(result, Run) and result.outcome in DOUBTFUL:
                 held.append((time.monotonic() + DOUBT_S, job, result))

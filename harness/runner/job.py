@@ -28,6 +28,12 @@ class Lost:
 
     cause: str
     fatal: bool = False  # every other run would be lost in the same way
+    certain: bool = False  # this one would be lost again
+
+
+class LostError(Exception):
+    def __init__(self, lost: Lost) -> None:
+        self.lost = lost
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ from harness.store.records import Limit
 GRACE = 1.0  # seconds from SIGTERM to SIGKILL
 INTERVAL = 0.05  # between samples, unless a limit is near
 FRESH = 0.01  # a sample this young dates a bound; the kernel counts CPU time no finer
+PAUSE = 5.0  # so long without a sample means that we were suspended, and the run with us
 PIPE = 1 << 20
 
 
@@ -40,6 +41,7 @@ class Trace:
     answered: Moment | None
     log: str
     report: bytes
+    paused: bool
 
 
 class Monitor:
@@ -59,6 +61,7 @@ class Monitor:
         self._tree = tree = Tree()
         self._capture = capture = Capture(self._clock)
         self._stopped_by: Limit | None = None
+        self._unseen = 0.0  # the longest time between samples
         self._native = not launch.command
         inherited = 0 if self._native else psutil.Process().memory_info().rss + 4 * machine.MB
         report = bytearray()
@@ -76,7 +79,8 @@ class Monitor:
             os.close(pipe)
 
         self._watch(pid)
-        wall_s = time.monotonic() - self._began
+        ended = time.monotonic()
+        wall_s, paused = ended - self._began, max(self._unseen, ended - self._sampled) > PAUSE
         if tree.reap():
             tree.sample()
         with suppress(OSError):
@@ -103,6 +107,7 @@ class Monitor:
             answered=capture.answered,
             log=capture.log(),
             report=bytes(report),
+            paused=paused,
         )
 
     def _watch(self, pid: int) -> None:
@@ -136,7 +141,8 @@ class Monitor:
         before, tree = time.process_time(), self._tree
         # Until it has called exec, which closes the report, a command is a copy of this process.
         tree.sample(memory=self._native or self._report not in self._readers)
-        self._sampled = time.monotonic()
+        now = time.monotonic()
+        self._sampled, self._unseen = now, max(self._unseen, now - self._sampled)
         self._stopped_by = self._stopped_by or self._limits.passed(
             cpu_s=tree.cpu_s, wall_s=self._sampled - self._began, memory_mb=tree.peak / machine.MB
         )

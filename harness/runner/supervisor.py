@@ -19,12 +19,13 @@ from typing import NoReturn
 from harness.runner import commands, machine
 from harness.runner.child import Launch
 from harness.runner.entrant import External, Native
-from harness.runner.job import Job, Lost, Result, Shared
+from harness.runner.job import Job, Lost, LostError, Result, Shared
 from harness.runner.judge import judge_batch, judge_external, judge_native
 from harness.runner.monitor import Monitor, Trace
 from harness.runner.sharing import Batch, batch_limits
 from harness.runner.tiny import SATISFIABLE
 from harness.runner.tree import Tree, adopt_orphans
+from harness.runner.untimed import bounded
 from harness.store.hashes import stamp
 from harness.store.records import Ending, Run
 from harness.suites.generators import Spec
@@ -44,7 +45,7 @@ class Supervisor:
         self._monitor = monitor
         self._root = root
         self._hash = ""
-        self._problem: Problem | InputError | UnsupportedError | None = None
+        self._problem: Problem | Exception | None = None
         self._copies: dict[bool, tuple[Path, str]] = {}
 
     def run(self, job: Job) -> Run | Shared:
@@ -69,7 +70,7 @@ class Supervisor:
         if self._problem is None:
             try:
                 self._problem = load(job.path)
-            except (InputError, UnsupportedError) as error:
+            except (InputError, UnsupportedError, LostError) as error:
                 self._problem = error
         if isinstance(self._problem, Exception):
             raise self._problem.with_traceback(None)
@@ -80,7 +81,9 @@ class Supervisor:
         launch = Launch(
             self._root / "run", job.limits, job.path, job.seed, (), entrant.configuration
         )
-        run = judge_native(self._timed(launch), lambda: self._load(job))
+        trace = self._timed(launch)
+        with bounded("checking the answer", job.limits):
+            run = judge_native(trace, lambda: self._load(job))
         run.command = _command(job, entrant)
         return run
 
@@ -88,8 +91,10 @@ class Supervisor:
         jobs = [(j, j.entrant) for j in (head, *head.followers) if isinstance(j.entrant, Native)]
         batch = Batch([(entrant.configuration, job.seed) for job, entrant in jobs], head.limits)
         launch = Launch(self._root / "run", batch_limits(head.limits), head.path, 0, batch=batch)
+        trace = self._timed(launch)
         try:
-            shared = judge_batch(self._timed(launch), lambda: self._load(head))
+            with bounded("checking the answers", head.limits):
+                shared = judge_batch(trace, lambda: self._load(head))
         except UnsupportedError:
             return Shared([], stuck=True)
         for run, (job, entrant) in zip(shared.runs, jobs, strict=False):
@@ -98,8 +103,9 @@ class Supervisor:
 
     def _external(self, job: Job, entrant: External) -> Run:
         try:
-            problem = self._load(job)
-            path = self._copy(job, problem, entrant.converted)
+            with bounded("reading the instance", job.limits):
+                problem = self._load(job)
+                path = self._copy(job, problem, entrant.converted)
         except InputError as error:
             return Run(Status.UNKNOWN, Ending.BAD_INSTANCE, message=str(error))
         scratch = self._root / "run"
@@ -107,7 +113,8 @@ class Supervisor:
         values = vars(job.limits) | {"instance": path, "seed": job.seed, "scratch": scratch}
         command = commands.fill(entrant.template, values | {"heap_mb": heap}, final=True)
         trace = self._timed(Launch(scratch, job.limits, path, job.seed, command))
-        run = judge_external(trace, problem)
+        with bounded("checking the answer", job.limits):
+            run = judge_external(trace, problem)
         run.command = command
         if entrant.peer:
             vars(run).update(PEERS[entrant.peer].counters(trace.log))
@@ -152,6 +159,8 @@ class Supervisor:
         _remove(launch.scratch)
         if full and not trace.stopped_by:
             raise OSError(f"{self._root.parent} is full; make room, or set TMPDIR")
+        if trace.paused:
+            raise LostError(Lost("the machine, or its batch job, was suspended meanwhile"))
         return trace
 
 
@@ -234,6 +243,8 @@ def main(channel: int, lifeline: int, native: bool, pinned: bool, place: int | N
 def _attempt(supervisor: Supervisor, job: Job) -> Result:
     try:
         return supervisor.run(job)
+    except LostError as error:
+        return error.lost
     except (OSError, InputError) as error:
         return Lost(str(error), fatal=True)
     except Exception as error:

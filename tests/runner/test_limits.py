@@ -3,7 +3,9 @@ import sys
 
 import pytest
 
-from harness.runner import machine, plan_experiment
+from harness.runner import machine, monitor, plan_experiment, untimed
+from harness.runner.job import LostError
+from harness.runner.supervisor import Supervisor
 from harness.store import load
 from solvers.errors import InputError
 
@@ -94,6 +96,33 @@ def test_a_run_whose_supervisor_is_killed_is_done_again(bench):
         honest()
     """
     assert bench.one(body).solved and mark.exists() and not bench.survivors()
+
+
+def test_a_run_that_was_suspended_is_done_again_and_is_no_timeout(bench):
+    mark = bench.folder / "mark"
+    body = f"""
+        if not os.path.exists("{mark}"):
+            open("{mark}", "w").close()
+            os.kill(os.getppid(), signal.SIGSTOP); time.sleep({monitor.PAUSE + 0.2})
+            os.kill(os.getppid(), signal.SIGCONT); time.sleep(60)
+        honest()
+    """
+    assert bench.one(body, wall_s=monitor.PAUSE).solved and not bench.survivors()
+
+
+@pytest.mark.parametrize(
+    ("least", "limit", "advice"),
+    [("LEAST_S", {"wall_s": 0.01}, "raise wall_s"), ("LEAST_MB", {"memory_mb": 1}, "1 MB; raise")],
+)
+def test_reading_for_the_checker_has_limits_too(bench, monkeypatch, least, limit, advice):
+    monkeypatch.setattr(untimed, least, 0)
+    members = "".join(f"<intension>ne(add(a,{n}),b)</intension>" for n in range(200_000))
+    text = (bench.folder / "sat.xml").read_text()
+    (bench.folder / "sat.xml").write_text(text.replace("<constraints>", f"<constraints>{members}"))
+    (job,) = plan_experiment(bench.experiment({"it": ""}, limits=limit), bench.out).work()
+    with pytest.raises(LostError) as caught:
+        Supervisor(None, bench.folder / "root").run(job)
+    assert advice in caught.value.lost.cause and caught.value.lost.certain
 
 
 def test_wall_time_and_memory_are_always_limited(bench):
