@@ -1,5 +1,6 @@
 """What happens inside a run's own process, from the fork on."""
 
+import gc
 import os
 import pickle
 import resource
@@ -99,6 +100,7 @@ def _solve_batch(instance: Location, batch: Batch, began: float) -> None:
 def _solve(launch: Launch, configuration: "Configuration", began: float) -> None:
     from solvers.native import solve
 
+    gc.disable()  # a collection after the search could outlast the second of grace
     limits = launch.limits
     bounds: list[tuple[float, int]] = []
 
