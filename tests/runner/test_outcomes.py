@@ -155,3 +155,9 @@ def test_paths_among_the_arguments_start_from_the_experiment(bench):
     runs = bench.run({"it": bench.solver("it", "say(*sys.argv[2:])", *words)})
     said = load(bench.out).log(runs.run[0]).replace(str(bench.folder), "HERE")
     assert said.split() == ["--with=HERE/min.xml", "HERE/lib/", "lib", "HERE/a.jar:b"]
+
+
+def test_an_ascii_locale_can_print_any_name(bench, monkeypatch):
+    bench.run({"naïve": "honest()"})
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    assert "naïve" in bench.arena("status", "out")
