@@ -118,8 +118,10 @@ def _extension(file: str, source: str) -> Path:
     target = folder / f"{name}{EXTENSION_SUFFIXES[0]}"
     if target.exists():
         return target
-    if importlib.util.find_spec("mypyc") is None:
-        raise InputError("compile=true needs mypyc: pip install 'mypy==2.5.*' setuptools")
+    for package in ("mypyc", "setuptools"):
+        if importlib.util.find_spec(package) is None:
+            advice = "install it with: pip install 'csp-arena[compile]'"
+            raise InputError(f"compile=true needs {package}; {advice}")
     folder.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=folder) as scratch:
         Path(scratch, f"{name}.py").write_text(_with_plain_classes(source), encoding="utf-8")

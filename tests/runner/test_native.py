@@ -175,3 +175,13 @@ def test_a_users_class_that_fails_crashes_its_own_runs_only(bench):
     assert runs.outcome.to_dict() == {"mine.py:Fine": "solved", "mine.py:Broken": "crashed"}
     assert "ZeroDivisionError" in runs.message["mine.py:Broken"]
     assert load(bench.out).entrants["mine.py:Fine"].interpreted
+
+
+@pytest.mark.parametrize("package", ["mypyc", "setuptools"])
+def test_compiling_without_its_tools_says_what_to_install(bench, monkeypatch, package):
+    (bench.folder / "mine.py").write_text(USERS)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(bench.folder))
+    monkeypatch.setitem(sys.modules, package, None)
+    experiment = bench.experiment(entrants="mine.py:Fine", options={"compile": True})
+    with pytest.raises(InputError, match=r"csp-arena\[compile\]"):
+        plan_experiment(experiment, bench.out)
