@@ -49,7 +49,8 @@ class Bench:
             name: self.solver(name, body) if isinstance(body, str) else body
             for name, body in (solvers or {}).items()
         }
-        limits = {"cpu_s": 20, "memory_mb": 500} | (limits or {})
+        # A long wall time, so that a busy machine does not end a run before its CPU limit.
+        limits = {"cpu_s": 20, "wall_s": 60, "memory_mb": 500} | (limits or {})
         return Experiment(
             instances=instances, entrant=tables, limits=limits, base=self.folder, **keys
         )

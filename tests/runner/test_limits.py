@@ -1,4 +1,3 @@
-import os
 import sys
 
 import pytest
@@ -43,10 +42,19 @@ def test_cpu_time_is_that_of_the_whole_tree(bench):
 
 
 def test_a_solver_that_ignores_sigterm_is_killed_a_second_later(bench):
-    body = "signal.signal(signal.SIGTERM, signal.SIG_IGN); os.fork() or os.setsid(); time.sleep(60)"
-    run = bench.one(body, wall_s=0.5)
-    assert run.outcome == "timeout" and 1.5 <= run.wall_s < 10
+    body = """
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        burn(0.4) if os.fork() else os.setsid()
+        time.sleep(60)
+    """
+    run = bench.one(body, cpu_s=0.3)
+    assert run.outcome == "timeout" and 1.25 <= run.wall_s < 30
     assert not bench.survivors()
+
+
+def test_a_sleeping_solver_meets_the_wall_limit(bench):
+    run = bench.one("time.sleep(60)", wall_s=0.3)
+    assert run.outcome == "timeout" and 0.3 <= run.wall_s < 30 and run.cpu_s < 0.3
 
 
 def test_nothing_outlives_a_run_that_ends_well(bench):
@@ -83,7 +91,7 @@ def test_memory_is_that_of_the_whole_tree_with_shared_pages_counted_once(bench):
 
 def test_a_run_has_one_processor(bench):
     run = bench.one("say(len(os.sched_getaffinity(0)))")
-    assert load(bench.out).log(run.run) == "1\n" or len(os.sched_getaffinity(0)) == 1
+    assert load(bench.out).log(run.run) == "1\n"
 
 
 def test_a_run_whose_supervisor_is_killed_is_done_again(bench):
@@ -126,7 +134,8 @@ def test_reading_for_the_checker_has_limits_too(bench, monkeypatch, least, limit
 
 
 def test_wall_time_and_memory_are_always_limited(bench):
-    experiment = bench.experiment({"it": ""}, limits={"cpu_s": 10, "memory_mb": None})
+    limits = {"cpu_s": 10, "wall_s": None, "memory_mb": None}
+    experiment = bench.experiment({"it": ""}, limits=limits)
     plan = plan_experiment(experiment, bench.out)
     assert plan.limits.wall_s == 25
     assert plan.jobs <= machine.cores()

@@ -96,12 +96,15 @@ def test_the_file_that_init_writes_is_ready_to_run_and_never_overwrites(bench):
     assert all(name in listed for name in ("pick/dom", "ucb1", "luby", "cp-sat"))
 
 
-# Commits come faster than usual, so that twenty kills land in all parts of the work.
+# Commits come faster than usual, so that twenty kills land in all parts of the work. A runner
+# stalls after ten runs, so that none finishes the experiment while the test waits for a processor.
 RUNNER = """
-import os, sys
+import itertools, os, signal, sys
 import harness.runner.session, solvers.configuration
 from harness.experiment import load_experiment
-harness.runner.session.COMMIT_S = 0.01
+harness.runner.session.COMMIT_S = 0
+done = itertools.count(1)
+harness.runner.session.Display.advance = lambda *_: next(done) < 10 or signal.pause()
 for _ in sys.stdin:
     if not (pid := os.fork()):
         harness.runner.run_experiment(load_experiment("e.toml"), "out", 1, quiet=True)

@@ -203,7 +203,7 @@ def test_a_full_disk_gets_a_message_and_loses_nothing_that_was_stored(bench):
 def test_a_long_experiment_tries_its_solvers_first(bench, body, cause):
     bench.run({"fine": "honest()"})
     with pytest.raises(InputError, match=f"'it' failed its trial.*{cause}"):
-        bench.run({"fine": "honest()", "it": body}, limits={"cpu_s": 3600})
+        bench.run({"fine": "honest()", "it": body}, limits={"cpu_s": 3600, "wall_s": 3600})
     assert list(load(bench.out).entrants) == ["fine"]
 
 
