@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Collection
 from math import log2
-from statistics import fmean, pstdev
 
 import numpy as np
 
@@ -74,13 +73,14 @@ def _probing(state: State) -> dict[str, float]:
     free = sum(x.size > 1 for x in state.network.variables)
     dives = [Dive(state, seed) for seed in range(DIVES)]
     depths = [int(dive.depth) for dive in dives]
+    depth = sum(depths) / DIVES
     checks, changes = sum(int(d.checks) for d in dives), sum(int(d.changes) for d in dives)
     return {
-        "dive_depth": log2(1 + fmean(depths)),
-        "dive_depth_spread": _ratio(pstdev(depths), fmean(depths)),
-        "dive_fixed": _ratio(fmean(int(dive.fixed) for dive in dives), free),
-        "dive_solved": fmean(dive.solved for dive in dives),
-        "dive_log_tree": log2(1 + fmean(dive.space for dive in dives)),
+        "dive_depth": log2(1 + depth),
+        "dive_depth_spread": _ratio(float(np.std(depths)), depth),
+        "dive_fixed": _ratio(sum(int(dive.fixed) for dive in dives) / DIVES, free),
+        "dive_solved": sum(dive.solved for dive in dives) / DIVES,
+        "dive_log_tree": log2(1 + sum(dive.space for dive in dives) / DIVES),
         "dive_log_checks": log2(1 + _ratio(checks, sum(depths))),
         "dive_log_changes": log2(1 + _ratio(changes, sum(depths))),
         "dive_culprits": len({dive.culprit for dive in dives} - {-1}) / DIVES,

@@ -7,7 +7,6 @@ from time import process_time
 from typing import NamedTuple
 
 from solvers.configuration import Configuration, configure
-from solvers.description import describe
 from solvers.engine.meter import NO_LIMIT, Meter, StoppedError
 from solvers.engine.state import State
 from solvers.errors import UnsupportedError
@@ -16,7 +15,6 @@ from solvers.model.problem import Problem
 from solvers.outcome import Budget, Outcome, Status
 from solvers.runs import OnSolution, Runs
 from solvers.structure import Prepared, Structure
-from solvers.trained import INSTANCE_FEATURES, NODE_FEATURES
 
 __all__ = ["Description", "Prepared", "instance_features", "root_features", "solve"]
 
@@ -83,13 +81,16 @@ class Description(NamedTuple):
 def instance_features(
     problem: Problem | Prepared,
     configuration: Configuration | None = None,
-    names: Sequence[str] = INSTANCE_FEATURES,
+    names: Sequence[str] | None = None,
     budget: Budget = _UNLIMITED,
 ) -> Description | None:
     """What an `Auto` model sees under this configuration's options; by default under `classic`.
 
     None if it would see nothing: the root fails, the instance is unsupported, or the budget ends.
     """
+    from solvers.description import describe
+    from solvers.trained import INSTANCE_FEATURES
+
     options = (configuration or configure(profile="classic")).options
     meter = Meter(Watch(budget), _limit(budget.checks))
     structure = Structure(problem, meter)
@@ -101,7 +102,7 @@ def instance_features(
             state = State(network, [], 0, False)
             state.structure = structure
             checks, began = meter.checks, process_time() + structure.reused_s
-            features = describe(state, names)
+            features = describe(state, INSTANCE_FEATURES if names is None else names)
         except (StoppedError, UnsupportedError):
             return None
     return Description(features, meter.checks - checks, process_time() + structure.reused_s - began)
@@ -111,6 +112,8 @@ def root_features(
     problem: Problem | Prepared, configuration: Configuration | None = None
 ) -> dict[str, float] | None:
     """The six features at the first choice, which comes after propagation; None as above."""
+    from solvers.trained import NODE_FEATURES
+
     found = instance_features(problem, configuration, NODE_FEATURES)
     return None if found is None else found.features
 

@@ -11,7 +11,10 @@ from solvers.restarts import luby
 
 class Policy:
     """Arms are numbered from 0. After `runs` runs, arm i has had `plays[i]` of them, and rewards
-    that sum to `totals[i]`. While `holds_cutoff` is true, the next run has the same cutoff."""
+    that sum to `totals[i]`. While `holds_cutoff` is true, the next run has the same cutoff.
+    The run that it has just chosen ends once the search has had `until` nodes in all."""
+
+    until = 1 << 62
 
     def __init__(self, arms: int, random: Random) -> None:
         self.arms = arms

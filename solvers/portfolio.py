@@ -15,16 +15,17 @@ from solvers.heuristics.hyper import Hyper, HyperValues
 from solvers.heuristics.values import RandomValue
 from solvers.outcome import Outcome
 from solvers.policies import Policy
-from solvers.selection import Schedule, selector, settle
-from solvers.trained import NODE_FEATURES, Auto
-from solvers.trained.selectors import REGION
 
 
 class Portfolio:
     """Arms that name the same order with the same parameters share what it learns."""
 
     def __init__(self, configuration: Configuration, state: State, random: Random) -> None:
-        self.root = settle(configuration.root, state)
+        self.root = configuration.root
+        if configuration.models:  # other runs start sooner without this import
+            from solvers.selection import chooser, settle
+
+            self.root = settle(self.root, state)
         self.trace = configuration.options.trace
         self.state = state
         self.shared = configuration.options.learning == "shared"
@@ -48,7 +49,8 @@ class Portfolio:
             self._live[id(part)] = orders[key]
         for part in parts:
             if part.trained:
-                self._live[id(part)] = self._trained(part)
+                arms = [self._live[id(arm)] for arm in part.arms]
+                self._live[id(part)] = chooser(part, state, arms, self.trace)
         self.orders = list(orders.values())
         if not all(hasattr(order, "state") for order in self.orders):
             raise TypeError("an order's constructor must call super().__init__(state)")
@@ -80,36 +82,21 @@ class Portfolio:
         return self._arms[key]
 
     def next_switch(self) -> int:
-        """The count of nodes at which a trained model wants the current run to end."""
-        ends = [policy.until for policy, _ in self._choices if isinstance(policy, Schedule)]
-        return min(ends, default=NO_LIMIT)
+        """The count of nodes at which a policy wants the current run to end."""
+        return min([policy.until for policy, _ in self._choices], default=NO_LIMIT)
 
     def report_choices(self, outcome: Outcome) -> None:
         """For a configuration that is one trained file, choosing at every node."""
-        hyper = self._live[id(self.root)]
-        if not isinstance(hyper, Hyper):
-            return
-        plays: Counter[str] = Counter()
-        for arm, picks in zip(self.root.arms, list(hyper.picks), strict=True):
-            plays[arm.text] += picks
-        if self.trace:
-            plays.update({f"{REGION}{at}": n for at, n in enumerate(list(hyper.visits))})
-        met, width = list(hyper.met), len(NODE_FEATURES)
-        outcome.plays = dict(+plays)
-        outcome.met = [tuple(met[at : at + width]) for at in range(0, len(met), width)]
+        if isinstance(hyper := self._live[id(self.root)], Hyper):
+            from solvers.selection import report
+
+            report(self.root, hyper, self.trace > 0, outcome)
 
     def reward(self, reward: float) -> bool:
         """Tells every policy that had a say in the run. True if one wants the same cutoff again."""
         for policy, arm in self._choices:
             policy.reward(arm, reward)
         return any(policy.holds_cutoff for policy, _ in self._choices)
-
-    def _trained(self, part: Part) -> Schedule | Hyper:
-        assert part.trained is not None
-        if isinstance(model := part.trained.model, Auto):
-            return Schedule(self.state, **part.parameters)
-        orders = [self._live[id(arm)] for arm in part.arms]
-        return Hyper(self.state, selector(model, len(orders)), orders, self.trace)
 
     def _descend(self, part: Part) -> tuple[Part, Part | None]:
         value = part.value

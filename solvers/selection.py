@@ -1,16 +1,21 @@
 """Brings trained models to life for one search."""
 
+from collections import Counter
 from dataclasses import replace
 from functools import lru_cache
 from itertools import pairwise
 from random import Random
 
 from solvers.configuration.parts import Part
+from solvers.description import describe
 from solvers.engine.meter import NO_LIMIT
 from solvers.engine.state import State
-from solvers.heuristics.hyper import Boxes, Nearest, Perceptron, Selector
+from solvers.heuristics.base import VariableOrder
+from solvers.heuristics.hyper import Boxes, Hyper, Nearest, Perceptron, Selector
+from solvers.outcome import Outcome
 from solvers.policies import Policy
 from solvers.trained import NODE_FEATURES, Auto, Grid, Matrix, Mlp, Points, Uniform
+from solvers.trained.selectors import REGION
 
 
 class Schedule(Policy):
@@ -19,7 +24,6 @@ class Schedule(Policy):
     def __init__(self, state: State, starts: list[int]) -> None:
         super().__init__(len(starts), Random(0))
         self.state, self.starts = state, starts
-        self.until = NO_LIMIT  # the count of nodes at which the latest choice must give way
 
     def choose(self) -> int:
         arm = sum(start <= self.state.nodes for start in self.starts) - 1
@@ -33,8 +37,6 @@ def settle(root: Part, state: State) -> Part:
     autos = [model for model in models if isinstance(model, Auto)]
     if not autos:
         return root
-    from solvers.description import describe
-
     features = describe(state, {name for auto in autos for name in auto.features})
 
     def settled(part: Part) -> Part:
@@ -47,8 +49,26 @@ def settle(root: Part, state: State) -> Part:
     return settled(root)
 
 
+def chooser(part: Part, state: State, arms: list[VariableOrder], trace: int) -> Schedule | Hyper:
+    assert part.trained is not None
+    if isinstance(model := part.trained.model, Auto):
+        return Schedule(state, **part.parameters)
+    return Hyper(state, _selector(model, len(arms)), arms, trace)
+
+
+def report(part: Part, hyper: Hyper, traced: bool, outcome: Outcome) -> None:
+    plays: Counter[str] = Counter()
+    for arm, picks in zip(part.arms, list(hyper.picks), strict=True):
+        plays[arm.text] += picks
+    if traced:
+        plays.update({f"{REGION}{at}": count for at, count in enumerate(list(hyper.visits))})
+    met, width = list(hyper.met), len(NODE_FEATURES)
+    outcome.plays = dict(+plays)
+    outcome.met = [tuple(met[at : at + width]) for at in range(0, len(met), width)]
+
+
 @lru_cache(maxsize=64)
-def selector(model: Uniform | Grid | Matrix | Points | Mlp, choices: int) -> Selector:
+def _selector(model: Uniform | Grid | Matrix | Points | Mlp, choices: int) -> Selector:
     if isinstance(model, Uniform):
         return Selector([], [[1.0] * choices], True)
     inputs = [NODE_FEATURES.index(name) for name in model.features]

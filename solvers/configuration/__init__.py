@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from hashlib import sha256
+from importlib import import_module
 from pathlib import Path
 from random import Random
 from typing import TYPE_CHECKING, Any
@@ -33,11 +34,14 @@ class Configuration:
     def interpreted(self) -> bool:
         return bool(self.sources) and not self.options.compile
 
+    @property
+    def models(self) -> list["Trained"]:
+        return [part.trained for part in self.root.walk() if part.trained]
+
     def definition(self) -> dict[str, Any]:
         """All that decides its search, as JSON. `trained_on` has the hashes of the instances that
         its models were trained on, if there are any."""
-        models = [part.trained for part in self.root.walk() if part.trained]
-        seen = sorted({instance for model in models for instance in model.instances})
+        seen = sorted({instance for model in self.models for instance in model.instances})
         return ({"trained_on": seen} if seen else {}) | {
             "config": self.text,
             "profile": self.profile,
@@ -57,6 +61,8 @@ class Configuration:
         for part in self.root.walk():
             if part.file:
                 self.load(part)
+            elif part.trained:
+                import_module("solvers.selection")
 
 
 def configure(

@@ -40,6 +40,10 @@ class Causes(Listener):
         self._prefix: i64 = 0
         self._suspected: Final = vec[i64]([0] * len(state.variables))  # in which walk
         self._walks: i64 = 0
+        self._earliest: Final = vec[i64](
+            [0] * len(state.variables)
+        )  # its first event, if it has one
+        self._floor: i64 = 0  # the first event of any suspect
         self._opened: Final = vec[i64]([0] * len(state.queue.propagators))  # in which epoch
         self._epoch: i64 = 0
 
@@ -85,8 +89,7 @@ class Causes(Listener):
         self._forget_below(depth)
         if emptied:
             self._begin_walk()
-            number = x.id
-            self._suspected[number] = self._walks
+            self._suspect(x.id)
             self._walk()
         elif depth > 0:
             self._log(x.id, REFUTED, self._reasons.size)
@@ -100,9 +103,15 @@ class Causes(Listener):
         self._forget_below(0)
 
     def _log(self, variable: i64, kind: i64, detail: i64) -> None:
+        if not self._has_event(variable):
+            self._earliest[variable] = self._kinds.size
         self._subjects.push(variable)
         self._kinds.push(kind)
         self._details.push(detail)
+
+    def _has_event(self, variable: i64) -> bool:
+        at = self._earliest[variable]
+        return at < self._subjects.size and self._subjects.items[at] == variable
 
     def _forget_below(self, depth: i64) -> None:
         if depth < self._event_starts.size:
@@ -125,9 +134,15 @@ class Causes(Listener):
 
     def _begin_walk(self) -> None:
         self._walks += 1
+        self._floor = self._kinds.size
         self._epoch += 1
         if self._kinds.size >= MAX_JOURNAL:
             self._prefix = self._state.depth
+
+    def _suspect(self, variable: i64) -> None:
+        if self._suspected[variable] != self._walks and self._has_event(variable):
+            self._suspected[variable] = self._walks
+            self._floor = min(self._floor, self._earliest[variable])
 
     def _suspect_scope(self, propagator: i64) -> None:
         if self._opened[propagator] != self._epoch:
@@ -136,13 +151,13 @@ class Causes(Listener):
             if len(scope) == 0:
                 self._prefix = self._state.depth
             for at in range(len(scope)):
-                number = scope[at].id
-                self._suspected[number] = self._walks
+                self._suspect(scope[at].id)
 
     def _walk(self) -> None:
         at = self._kinds.size - 1
-        # What came before the first decision past the prefix can add nothing.
-        while self._prefix < self._state.depth and at >= self._event_starts.items[self._prefix]:
+        while at >= self._floor and self._prefix < self._state.depth:
+            if at < self._event_starts.items[self._prefix]:
+                return  # all decisions before it are in the set
             number, kind = self._subjects.items[at], self._kinds.items[at]
             detail = self._details.items[at]
             at -= 1

@@ -40,38 +40,57 @@ class Estimate(Relation):
 
 
 @final
-class Listing(Relation):
-    """Distinct tuples of values, one after another."""
+class Holders:
+    """The tuples that hold each value in one column, as sparse bit sets: `values[i]` has the bits
+    `masks[e]` of the words `words[e]`, for e from `starts[i]` up to `starts[i + 1]`."""
 
-    def __init__(self, cells: vec[i64], arity: i64, supports: bool) -> None:
-        super().__init__(supports, len(cells))
-        self._cells: Final = cells
-        self._arity: Final = arity
+    def __init__(
+        self, values: vec[i64], starts: vec[i64], words: vec[i64], masks: vec[u64]
+    ) -> None:
+        self.values: Final = values
+        self.starts: Final = starts
+        self.words: Final = words
+        self.masks: Final = masks
+
+
+@final
+class Listing(Relation):
+    """Distinct tuples, 64 to a word."""
+
+    def __init__(self, columns: list[Holders], tuples: i64, supports: bool) -> None:
+        super().__init__(supports, sum([len(column.masks) for column in columns]))
+        self._columns: Final = vec[Holders](columns)
+        self._tuples: Final = tuples
+        self._invalid: Final = vec[u64]([0] * words_for(tuples))
 
     def count(self, scope: vec[Variable]) -> i64:
-        found: i64 = 0
-        at: i64 = 0
-        while at < len(self._cells):
-            if self._is_valid(scope, at):
-                found += 1
-            at += self._arity
+        self._strike(scope)
+        found = self._tuples
+        for word in self._invalid:
+            found -= popcount(word)
         return found
 
     def tally(self, scope: vec[Variable], position: i64, counts: vec[i64]) -> None:
-        universe = scope[position].universe
-        at: i64 = 0
-        while at < len(self._cells):
-            if self._is_valid(scope, at):
-                index = universe.index(self._cells[at + position])
-                counts[index] += 1
-            at += self._arity
+        self._strike(scope)
+        x, column = scope[position], self._columns[position]
+        for at in range(len(column.values)):
+            if x.has(column.values[at]):
+                index = x.universe.index(column.values[at])
+                for entry in range(column.starts[at], column.starts[at + 1]):
+                    k = column.words[entry]
+                    counts[index] += popcount(column.masks[entry] & ~self._invalid[k])
 
-    def _is_valid(self, scope: vec[Variable], at: i64) -> bool:
-        for position in range(self._arity):
-            value = self._cells[at + position]
-            if not scope[position].has(value):
-                return False
-        return True
+    def _strike(self, scope: vec[Variable]) -> None:
+        invalid = self._invalid
+        for k in range(len(invalid)):
+            invalid[k] = 0
+        for position in range(len(self._columns)):
+            x, column = scope[position], self._columns[position]
+            for at in range(len(column.values)):
+                if not x.has(column.values[at]):
+                    for entry in range(column.starts[at], column.starts[at + 1]):
+                        k = column.words[entry]
+                        invalid[k] |= column.masks[entry]
 
 
 @final

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from librt.vecs import vec
-from mypy_extensions import i64
+from mypy_extensions import i64, u64
 from numpy.typing import NDArray
 
-from solvers.engine.relations import Estimate, Listing, Pairs, Relation
+from solvers.engine.relations import Estimate, Holders, Listing, Pairs, Relation
 from solvers.engine.universe import Universe
 from solvers.errors import UnsupportedError
 from solvers.model.constraint import (
@@ -199,7 +199,18 @@ def _distinct_rows(table: Table) -> Listing | None:
 
 
 def _listing(rows: NDArray[np.int64], supports: bool) -> Listing:
-    return Listing(vec[i64](rows.ravel()), rows.shape[1], supports)
+    return Listing([_holders(column) for column in rows.T], len(rows), supports)
+
+
+def _holders(column: NDArray[np.int64]) -> Holders:
+    values, ranks = np.unique(column, return_inverse=True)
+    width = len(column) // 64 + 1
+    words, bits = np.divmod(np.arange(len(column)), 64)
+    keys, entries = np.unique(ranks * width + words, return_inverse=True)
+    masks = np.zeros(len(keys), np.uint64)
+    np.add.at(masks, entries, np.uint64(1) << bits.astype(np.uint64))
+    starts = np.searchsorted(keys, np.arange(len(values) + 1) * width)
+    return Holders(vec[i64](values), vec[i64](starts), vec[i64](keys % width), vec[u64](masks))
 
 
 def _sample(universe: Universe, random: Random) -> list[int]:

@@ -136,6 +136,17 @@ def test_features_of_tables_of_any_arity_survive_backtracking_and_restarts(profi
     assert nodes > 20
 
 
+def test_the_conflicts_of_a_value_are_counted_in_tables_of_several_words():
+    for seed in range(6):
+        instance = Instance.random(seed, 4, 8, 3, 0.4, arities=(3,))
+        subproblem = Subproblem(instance, instance.domains)
+        x = min(subproblem.free, key=lambda x: subproblem.cost("mxc", x))
+        value = min(instance.domains[x], key=lambda value: sum(subproblem.conflicts(x, value)))
+        assert solve(instance.problem(), configure("mxc+mnc", "classic")).solution[x] == value
+        found = list(root_features(instance.problem()).values())
+        assert found == pytest.approx(subproblem.features(), abs=1e-5)
+
+
 @pytest.mark.parametrize(
     ("model", "share"),
     [(Uniform(), 0.5), (Grid(["p1", "p2"], [[0], [0]], [[[100, 400]]], True), 0.8)],

@@ -21,6 +21,8 @@ HEURISTICS = list(catalogue()["heuristics"])
 POLICIES = [f"{name}(activity+activity,cacd+max)" for name in catalogue()["policies"]]
 CHOICES = {
     "branching": ["2-way", "d-way"],
+    "propagation": ["gac", "ac3", "fc"],
+    "backjumping": [True, False],
     "split": [2, 3, 100],
     "restarts": ["luby", "geometric", "inner-outer"],
     "restart_on": ["nodes", "fails"],
