@@ -8,7 +8,7 @@ from time import monotonic, process_time
 from typing import Any
 
 from harness.suites.sources import load, locate
-from harness.verify import verify
+from harness.verify import verify, verify_violated
 from harness.xcsp.answers import STATUS_LINES, format_instantiation
 from solvers import native
 from solvers.build import require_compiled
@@ -18,20 +18,22 @@ from solvers.limits import STOP_SIGNALS, handling
 from solvers.model.problem import Problem
 from solvers.outcome import Budget, Outcome, Status
 
-_COUNTERS = ("solutions", "nodes", "fails", "checks", "restarts", "load_s", "search_s")
+_COUNTERS = ("solutions", "nodes", "fails", "checks", "restarts", "violated", "load_s", "search_s")
 
 
 @dataclass(frozen=True)
 class Result:
-    """`instantiation` is the outcome's solution, verified, as XCSP3."""
+    """`instantiation` is the outcome's solution, verified, as XCSP3. Where local search found
+    none, `nearest` is the assignment that violates fewest constraints."""
 
     outcome: Outcome
     instantiation: str | None = None
+    nearest: str | None = None
 
     def summary(self) -> dict[str, Any]:
         keys = ("status", "objective", *_COUNTERS, "stopped_by", "reason", "plays")
         found = {key: getattr(self.outcome, key) for key in keys}
-        return found | {"solution": self.instantiation}
+        return found | {"solution": self.instantiation, "nearest": self.nearest}
 
     def lines(self, with_solution: bool = True) -> list[str]:
         """In the competition's protocol."""
@@ -42,6 +44,8 @@ class Result:
         lines.append(f"s {STATUS_LINES[outcome.status]}")
         if self.instantiation and with_solution:
             lines.append(f"v {self.instantiation}")
+        if self.nearest:
+            lines.append(f"c nearest {self.nearest}")
         counters = {key: getattr(outcome, key) for key in _COUNTERS}
         return lines + [
             f"d {key.upper()} {round(value, 3)}"
@@ -83,6 +87,10 @@ def solve(
         elif on_line and objective is not None:
             on_line(f"o {objective}")
 
+    def descend(checks: int, violated: int) -> None:
+        if on_line:
+            on_line(f"c violated {violated}")
+
     left = None if time_limit is None else time_limit - (monotonic() - began)
     # A signal that comes after the search must not cost us the answer.
     with handling(STOP_SIGNALS, lambda _: None):
@@ -93,8 +101,14 @@ def solve(
             budget=Budget(wall_s=left, nodes=node_limit, checks=check_limit),
             all_solutions=all_solutions,
             on_solution=announce if on_line else None,
+            on_violated=descend,
         )
         outcome.load_s = reading_s + (outcome.load_s or 0.0)
+        if outcome.assignment is not None and outcome.violated is not None:
+            if violation := verify_violated(problem, outcome.assignment, outcome.violated):
+                raise RuntimeError(f"local search is wrong: {violation}")
+            if outcome.solution is None:
+                return Result(outcome, nearest=_nearest(problem, outcome.assignment))
         if outcome.solution is None:
             return Result(outcome)
         return Result(outcome, _verified(problem, outcome.solution, outcome.objective))
@@ -133,3 +147,7 @@ def _verified(problem: Problem, values: list[int], objective: int | None) -> str
     if problem.objective and problem.objective.value(values) != objective:
         raise RuntimeError(f"the engine's solution does not have the cost {objective}")
     return format_instantiation(problem, values, objective)
+
+
+def _nearest(problem: Problem, values: list[int]) -> str:
+    return format_instantiation(problem, values).replace(' type="solution"', "", 1)

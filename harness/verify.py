@@ -1,6 +1,6 @@
 """Checks a solution by the constraints' plain meaning, with no part in any solver."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -79,21 +79,12 @@ def check_answer(problem: Problem, answer: Answer) -> Verdict:
 
 def verify(problem: Problem, values: Sequence[int]) -> Violation | None:
     """The first thing that keeps these values from being a solution."""
-    if len(values) != len(problem.domains):
-        return Violation(f"{len(values)} values for {len(problem.domains)} variables")
-    for index, (value, domain) in enumerate(zip(values, problem.domains, strict=True)):
-        if value not in domain:
-            return Violation(
-                "a value is outside its domain", None, _shown(problem, Var(index), values)
-            )
-    array, extended = np.array(values, np.int64), list(values)
-    for position, constraint in enumerate(problem.constraints):
-        if isinstance(constraint, Group):
-            row = _violated_row(constraint, array, extended)
-            if row is not None:
-                return _violation(problem, position, row, constraint.member(row), values)
-        elif not satisfied(constraint, values):
-            return _violation(problem, position, 0, constraint, values)
+    if violation := _outside_domains(problem, values):
+        return violation
+    for position, row in _violated(problem, values):
+        constraint = problem.constraints[position]
+        member = constraint.member(row) if isinstance(constraint, Group) else constraint
+        return _violation(problem, position, row, member, values)
     try:
         if problem.objective:
             problem.objective.value(values)
@@ -103,7 +94,37 @@ def verify(problem: Problem, values: Sequence[int]) -> Violation | None:
     return None
 
 
-def _violated_row(group: Group, values: NDArray[np.int64], extended: list[int]) -> int | None:
+def verify_violated(problem: Problem, values: Sequence[int], claimed: int) -> Violation | None:
+    """Checks the claim that these values violate exactly this many constraints."""
+    if violation := _outside_domains(problem, values):
+        return violation
+    count = sum(1 for _ in _violated(problem, values))
+    fault = f"claimed {claimed} violated constraints, but its assignment violates {count}"
+    return None if count == claimed else Violation(fault)
+
+
+def _outside_domains(problem: Problem, values: Sequence[int]) -> Violation | None:
+    if len(values) != len(problem.domains):
+        return Violation(f"{len(values)} values for {len(problem.domains)} variables")
+    for index, (value, domain) in enumerate(zip(values, problem.domains, strict=True)):
+        if value not in domain:
+            return Violation(
+                "a value is outside its domain", None, _shown(problem, Var(index), values)
+            )
+    return None
+
+
+def _violated(problem: Problem, values: Sequence[int]) -> Iterator[tuple[int, int]]:
+    """The position of each violated constraint, and its row if it is in a group."""
+    array, extended = np.array(values, np.int64), list(values)
+    for position, constraint in enumerate(problem.constraints):
+        if isinstance(constraint, Group):
+            yield from ((position, row) for row in _violated_rows(constraint, array, extended))
+        elif not satisfied(constraint, values):
+            yield position, 0
+
+
+def _violated_rows(group: Group, values: NDArray[np.int64], extended: list[int]) -> Iterator[int]:
     """Tests the template once for each distinct row of values, which it finds after the others."""
     count, width = len(values), len(group.is_variable)
     template = fill(group.template, [Var(count + column) for column in range(width)])
@@ -111,12 +132,14 @@ def _violated_row(group: Group, values: NDArray[np.int64], extended: list[int]) 
         block = group.arguments[first : first + _ROWS_AT_ONCE]
         columns = zip(block.T, group.is_variable, strict=True)
         cells = [(values[column] if is_var else column).tolist() for column, is_var in columns]
-        rows = list(zip(*cells, strict=True)) or [()]
+        rows = list(zip(*cells, strict=True)) or [()] * len(block)
+        broken = set()
         for row in dict.fromkeys(rows):
             extended[count:] = row
             if not satisfied(template, extended):
-                return first + rows.index(row)
-    return None
+                broken.add(row)
+        if broken:
+            yield from (at for at, row in enumerate(rows, first) if row in broken)
 
 
 def _violation(

@@ -11,7 +11,7 @@ from solvers.errors import InputError
 
 PACKAGE = Path(__file__).parent
 STAMP = PACKAGE / "built-from"
-COMPILED_PACKAGES = ("engine", "propagators", "heuristics")
+COMPILED_PACKAGES = ("engine", "propagators", "heuristics", "local")
 
 
 def compiled_sources() -> list[Path]:

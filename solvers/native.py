@@ -9,10 +9,11 @@ from typing import NamedTuple
 from solvers.configuration import Configuration, configure
 from solvers.engine.meter import NO_LIMIT, Meter, StoppedError
 from solvers.engine.state import State
-from solvers.errors import UnsupportedError
+from solvers.errors import InputError, UnsupportedError
 from solvers.limits import STOP_SIGNALS, Watch, handling
+from solvers.maxcsp.search import LocalSearch
 from solvers.model.problem import Problem
-from solvers.outcome import Budget, Outcome, Status
+from solvers.outcome import Budget, OnViolated, Outcome, Status
 from solvers.runs import OnSolution, Runs
 from solvers.structure import Prepared, Structure
 
@@ -29,34 +30,44 @@ def solve(
     budget: Budget = _UNLIMITED,
     all_solutions: bool = False,
     on_solution: OnSolution | None = None,
+    on_violated: OnViolated | None = None,
 ) -> Outcome:
     """Returns the best so far at a limit, and on SIGTERM, SIGXCPU or SIGINT.
 
     `on_solution(values, objective)` hears of each solution. `all_solutions` counts them all, with
     no restarts, no sampling and no bound on the objective. Times are CPU seconds since the call.
+    Under local search, `on_violated(checks, violated)` hears of each new fewest.
     """
+    if all_solutions and configuration.is_local:
+        raise InputError("local search cannot list all solutions")
     configuration.prepare()
     watch = Watch(budget)
     meter = Meter(watch, _limit(budget.checks))
     outcome = Outcome(Status.UNKNOWN, nodes=0, fails=0, restarts=0)
-    structure, runs = Structure(problem, meter), None
+    structure, runs, local = Structure(problem, meter), None, None
     with ExitStack() as stack:
         stack.enter_context(handling(STOP_SIGNALS, watch.note_signal))
         stack.enter_context(_no_collection())
         try:
-            network = structure.network(configuration.options.propagation)
-            outcome.load_s = process_time() - watch.began
-            if configuration.sources:
-                from solvers.configuration.users import blaming
-
-                stack.enter_context(blaming(configuration.sources))
-            if network.start():
-                runs = Runs(network, structure, configuration, seed, all_solutions, on_solution)
-                runs.search.node_limit = _limit(budget.nodes)
-                runs.finish()
+            if configuration.is_local:
+                local = LocalSearch(structure.problem, configuration, seed, meter)
+                outcome.load_s = process_time() - watch.began
+                local.node_limit = _limit(budget.nodes)
+                local.finish(on_violated)
             else:
-                outcome.fails = 1
-            outcome.status = Status.UNSAT
+                network = structure.network(configuration.options.propagation)
+                outcome.load_s = process_time() - watch.began
+                if configuration.sources:
+                    from solvers.configuration.users import blaming
+
+                    stack.enter_context(blaming(configuration.sources))
+                if network.start():
+                    runs = Runs(network, structure, configuration, seed, all_solutions, on_solution)
+                    runs.search.node_limit = _limit(budget.nodes)
+                    runs.finish()
+                else:
+                    outcome.fails = 1
+                outcome.status = Status.UNSAT
         except StoppedError as stop:
             outcome.stopped_by = stop.args[0]
         except UnsupportedError as error:
@@ -67,6 +78,10 @@ def solve(
         outcome.reused_s = structure.reused_s
         if runs:
             _report(runs, watch.began, outcome)
+        if local:
+            local.report(watch.began, outcome)
+            if on_solution and outcome.solution is not None:
+                on_solution(outcome.solution, outcome.objective)
     return outcome
 
 

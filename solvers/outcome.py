@@ -1,5 +1,6 @@
 """What a solver is allowed to spend, and what it answers."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal
@@ -26,6 +27,16 @@ class Budget:
 
 
 Stop = Literal["time", "nodes", "checks", "signal"]
+Descent = list[tuple[float, int, int]]  # CPU seconds, checks, fewest violated constraints so far
+OnViolated = Callable[[int, int], None]  # the last two of those
+_EXACT_DESCENT = 200
+
+
+def extend_descent(descent: Descent, cpu_s: float, checks: int, violated: int) -> None:
+    """A long descent keeps only its latest point and one for each 1% more checks."""
+    if len(descent) > _EXACT_DESCENT and descent[-1][1] < 1.01 * descent[-2][1]:
+        descent.pop()
+    descent.append((round(cpu_s, 4), checks, violated))
 
 
 @dataclass
@@ -48,3 +59,7 @@ class Outcome:
     plays: dict[str, int] = field(default_factory=dict)  # runs between restarts, by bandit arm
     met: list[tuple[float, ...]] = field(default_factory=list)  # features at nodes, if traced
     reused_s: float = 0.0  # what earlier runs on a `Prepared` spent on set-up that this one used
+    # Local search: its best assignment, which is no solution unless `violated` is 0.
+    assignment: list[int] | None = None
+    violated: int | None = None
+    descent: Descent = field(default_factory=list)

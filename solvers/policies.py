@@ -3,9 +3,12 @@
 from collections.abc import Callable
 from math import exp, log, sqrt
 from random import Random
+from typing import Any
 
+from solvers.configuration.local import require_parameters
 from solvers.configuration.options import require_number
 from solvers.errors import InputError
+from solvers.local.selectors import HiddenMarkov
 from solvers.restarts import luby
 
 
@@ -151,3 +154,20 @@ class Tournament(Policy):
         super().reward(arm, reward)
         self.latest[arm] = reward
         self.holds_cutoff = self.runs < len(self.rounds) * self.repeats
+
+
+class Hmm(Policy):
+    """The selector of local search. A run is better if its reward is above the mean so far."""
+
+    def __init__(self, arms: int, random: Random, **parameters: Any) -> None:
+        super().__init__(arms, random)
+        require_parameters("policy", "hmm", parameters)
+        self.selector = HiddenMarkov(arms, random.getrandbits(62), **parameters)
+
+    def choose(self) -> int:
+        return self.selector.choose()
+
+    def reward(self, arm: int, reward: float) -> None:
+        usual = sum(self.totals) / self.runs if self.runs else reward
+        self.selector.observe(arm, -usual, -reward)
+        super().reward(arm, reward)

@@ -24,6 +24,7 @@ COMMANDS = {
     "export": "export",
     "generate": "generate",
     "train": "train",
+    "landscape": "landscape",
     "study": "study",
 }
 

@@ -72,7 +72,7 @@ def _refuse_near_miss(config: str, peers: list[str]) -> None:
     """A bare word may have been meant as a peer, which `configure` knows nothing of."""
     from solvers.configuration import catalogue
 
-    known = ["default", *peers, *catalogue()["heuristics"], *catalogue()["policies"]]
+    known = ["default", "local", *peers, *catalogue()["heuristics"], *catalogue()["policies"]]
     if config.replace("-", "").isalnum() and config not in known:
         raise InputError(unknown("configuration", config, known))
 

@@ -5,7 +5,9 @@ import typer
 
 
 def command(
-    name: Annotated[str, typer.Argument(help="p-complementarity.")],
+    name: Annotated[
+        str, typer.Argument(help="p-complementarity, density-of-states or hidden-markov.")
+    ],
     suite: Annotated[
         list[str] | None,
         typer.Argument(help="Instance files, folders or patterns. Default: the demo's."),

@@ -103,6 +103,21 @@ class Scope:
         return f"{self.budget}; {instances}; profile {self.profile}; {self.versions}."
 
 
+class Method(Scope):
+    """The scope of figures that come from sampling, and not from entrants' runs."""
+
+    @classmethod
+    def stating(cls, what: str, amount: float, subject: str) -> "Method":
+        return cls(what, amount, "", subject, "", "")
+
+    @property
+    def budget(self) -> str:
+        return f"{self.clock}: {self.limit:,.10g}"
+
+    def of(self, table: Table) -> str:
+        return f"{table.scope}." if table.scope else f"{self.budget}; {self.instance_set}."
+
+
 @dataclass(frozen=True, eq=False)
 class Document:
     title: str

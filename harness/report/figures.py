@@ -1,13 +1,17 @@
 """The figures of a report."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import pandas as pd
 
-from harness.analysis import complementarity, scores
+from harness.analysis import complementarity, maxcsp, scores
 from harness.report import charts
 from harness.report.charts import Chart
+from harness.report.curves import curves
+from harness.report.document import counted
 from harness.report.scored import Scored
+from harness.report.selection import descents_in_time
 
 _MOST_OF_A_KIND = 5
 
@@ -27,6 +31,13 @@ def figures(scored: Scored) -> dict[str, Chart]:
         drawn["samples"] = charts.sample_boxes(scored.samples, scope)
     if len(scored.plays):
         drawn["plays"] = charts.plays(scored.plays, scope)
+    if scored.runs["violated"].notna().any():
+        points = descents_in_time(scored.folders, scored.clock, grid.limit)
+        means = maxcsp.mean_descents(grid, points)
+        everything = replace(scope, instance_set=f"all {counted(len(grid.instances), 'instance')}")
+        if len(means):
+            title = "Local search: the fewest violated constraints so far"
+            drawn["descent"] = curves(means, scope.axis, "Mean", title, everything, log_x=True)
     arms = scored.plays.groupby("entrant")["arm"].agg(list)
     mixes = [name for name in grid.entrants if set(arms.get(name, [None])) <= set(grid.entrants)]
     for at, name in enumerate(mixes[:_MOST_OF_A_KIND], 1):
@@ -43,5 +54,5 @@ def pair_cactus(scored: Scored, members: Sequence[str], mixes: Sequence[str] = (
     """Entrants beside their combinations or, if none has run, beside their virtual best."""
     alone = scored.grid.of_entrants(members)
     joint = scored.grid.of_entrants(mixes) if mixes else alone.virtual_best("best of the two")
-    curves = pd.concat([scores.cactus(joint), scores.cactus(alone)], ignore_index=True)
-    return charts.cactus(curves, scored.scope, f"{' and '.join(members)}, alone and together")
+    lines = pd.concat([scores.cactus(joint), scores.cactus(alone)], ignore_index=True)
+    return charts.cactus(lines, scored.scope, f"{' and '.join(members)}, alone and together")

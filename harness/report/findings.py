@@ -51,6 +51,8 @@ def conclusions(scored: Scored) -> Iterator[str]:
         for first in ranking.frame.dropna(subset="rank").head(1).to_dict("records"):
             points = counted(first["points"], "point")
             yield f"{first['entrant']} leads in optimisation, with {points}."
+    if local := tables.max_csp(scored):
+        yield f"{local.frame['entrant'].iloc[0]} leads in local search, by violated constraints."
     best, oracle = scored.scores.iloc[0], scored.scores.iloc[-1]
     if not oracle["solved"]:
         yield "No entrant solved any instance."

@@ -19,7 +19,7 @@ from solvers.errors import InputError
 if TYPE_CHECKING:
     from harness.report.charts import Chart
 
-_BRIEF = ("wrong", "scores", "csp-ranking", "cop-ranking", "lead", "pairs")
+_BRIEF = ("wrong", "scores", "csp-ranking", "cop-ranking", "max-csp", "lead", "pairs")
 _DEFAULT_TABLES = {
     "csv": ("scores",),
     "json": (*_BRIEF, "tests", "outcomes", "unconfirmed", "noise"),

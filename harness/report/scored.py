@@ -14,7 +14,14 @@ from harness.analysis import complementarity, scores, significance
 from harness.analysis.grid import Grid
 from harness.analysis.resampling import Units
 from harness.report.document import Scope, counted
-from harness.report.selection import Selection, bounds_in_time, chosen_runs, clock_of, limit_of
+from harness.report.selection import (
+    Selection,
+    bounds_in_time,
+    chosen_runs,
+    clock_of,
+    limit_of,
+    violated_in_time,
+)
 from harness.report.sources import instance_names, pooled
 from solvers.errors import InputError
 
@@ -40,7 +47,10 @@ class Scored:
             cause = "no run has finished yet" if pool.runs.empty else "no run fits the selection"
             raise InputError(f"{', '.join(map(str, folders))}: {cause}")
         limit = limit_of(self.folders, runs, self.clock, selection.time_limit)
-        self.runs = runs.assign(objective=bounds_in_time(self.folders, runs, self.clock, limit))
+        self.runs = runs.assign(
+            objective=bounds_in_time(self.folders, runs, self.clock, limit),
+            violated=violated_in_time(self.folders, runs, self.clock, limit),
+        )
         grid = Grid.of(self.runs, limit, self.clock.column)
         self.pinned = self._pinned(selection.instances_from) if selection.instances_from else None
         if self.pinned is not None or selection.over == "all":

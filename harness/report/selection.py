@@ -136,3 +136,27 @@ def bounds_in_time(
             last = early.groupby("run")["objective"].last().astype("Int64")
             objective[late] = last.reindex(runs.loc[late, "run"]).array
     return objective
+
+
+def descents_in_time(folders: Sequence[Results], clock: Clock, limit: float) -> pd.DataFrame:
+    """Each new best of local search within this limit: source, run, spent and violated. Only CPU
+    time and checks date them."""
+    stored = pd.concat([one.descents().assign(source=at) for at, one in enumerate(folders)])
+    points = stored.assign(spent=stored.get(clock.column, math.inf))
+    return points.loc[points["spent"] <= limit, ["source", "run", "spent", "violated"]]
+
+
+def violated_in_time(
+    folders: Sequence[Results], runs: pd.DataFrame, clock: Clock, limit: float
+) -> pd.Series:
+    """Each run's fewest violated constraints, had it been stopped at this limit."""
+    violated = runs["violated"].copy()
+    lowered = [at for at, one in enumerate(folders) if getattr(one.limits, clock.column) != limit]
+    late = violated.notna() & runs["source"].isin(lowered) & (runs[clock.column] > limit)
+    if late.any():
+        fewest = (
+            descents_in_time(folders, clock, limit).groupby(["source", "run"])["violated"].min()
+        )
+        keys = pd.MultiIndex.from_frame(runs.loc[late, ["source", "run"]])
+        violated[late] = fewest.astype("Int64").reindex(keys).array
+    return violated

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from harness.analysis import competition, complementarity, significance
+from harness.analysis import competition, complementarity, maxcsp, significance
 from harness.analysis.grid import Grid
 from harness.analysis.scores import by_family
 from harness.report.document import Column, Table, counted
@@ -92,6 +92,27 @@ def cop_ranking(scored: Scored) -> Table | None:
         "it). Gap: mean relative distance from the best bound, 1 without a bound."
     )
     return _ranking("Competition ranking: COP", grid, competition.cop_ranking(grid), columns, note)
+
+
+def max_csp(scored: Scored) -> Table | None:
+    frame = maxcsp.ranking(scored.grid)
+    if frame.empty:
+        return None
+    columns = [
+        ENTRANT,
+        Column("mean_rank", "Mean rank", "amount", "min"),
+        Column("violated", "Violated", "amount", "min"),
+        Column("best", "Best on", best="max"),
+        Column("solved", "Solved", best="max"),
+        Column("missing", "No assignment"),
+    ]
+    note = (
+        "On each instance, entrants are ranked by the fewest constraints that they left violated, "
+        "averaged over seeds. Violated is the mean over the instances where every run has an "
+        "assignment; a run without one ranks last. Objectives play no part."
+    )
+    scope = f"all {counted(len(scored.grid.instances), 'instance')}"
+    return Table("Local search: fewest violated constraints", frame, columns, note, scope=scope)
 
 
 def pairs(scored: Scored, frame: pd.DataFrame | None = None) -> Table | None:
@@ -235,6 +256,7 @@ TABLES: dict[str, Callable[[Scored], Table | None]] = {
     "scores": scores,
     "csp-ranking": csp_ranking,
     "cop-ranking": cop_ranking,
+    "max-csp": max_csp,
     "lead": lead,
     "pairs": pairs,
     "tests": tests,

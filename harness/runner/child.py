@@ -20,7 +20,7 @@ from harness.store.records import Kind, Limits
 from harness.suites.sources import Location, load
 from solvers.errors import InputError, UnsupportedError
 from solvers.model.problem import Problem
-from solvers.outcome import Budget, Outcome, Status
+from solvers.outcome import Budget, Descent, Outcome, Status, extend_descent
 
 if TYPE_CHECKING:
     from solvers.configuration import Configuration
@@ -103,11 +103,17 @@ def _solve(launch: Launch, configuration: "Configuration", began: float) -> None
     gc.disable()  # a collection after the search could outlast the second of grace
     limits = launch.limits
     bounds: list[tuple[float, int]] = []
+    descent: Descent = []
 
     def note(values: Sequence[int], objective: int | None) -> None:
         cpu_s, wall_s = time.process_time(), time.monotonic() - began
         if objective is not None and not limits.passed(cpu_s=cpu_s, wall_s=wall_s):
             add_bound(bounds, cpu_s, objective)
+
+    def descend(checks: int, violated: int) -> None:
+        cpu_s, wall_s = time.process_time(), time.monotonic() - began
+        if not limits.passed(cpu_s=cpu_s, wall_s=wall_s):
+            extend_descent(descent, cpu_s, checks, violated)
 
     with os.fdopen(REPORT, "wb") as report:
         try:
@@ -119,9 +125,16 @@ def _solve(launch: Launch, configuration: "Configuration", began: float) -> None
         pickle.dump(kind_of(problem), report)
         report.flush()
         budget = Budget(nodes=limits.nodes, checks=limits.checks)
-        outcome = solve(problem, configuration, seed=launch.seed, budget=budget, on_solution=note)
+        outcome = solve(
+            problem,
+            configuration,
+            seed=launch.seed,
+            budget=budget,
+            on_solution=note,
+            on_violated=descend,
+        )
         signal.signal(signal.SIGTERM, signal.SIG_IGN)  # the answer is on its way
-        outcome.bounds = bounds
+        outcome.bounds, outcome.descent = bounds, descent
         pickle.dump(outcome, report)
         report.flush()
         sys.stdout.flush()

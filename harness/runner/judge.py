@@ -13,7 +13,7 @@ from harness.runner.child import kind_of
 from harness.runner.job import Shared
 from harness.runner.monitor import Trace
 from harness.store.records import FAILURES, Ending, Limit, Run
-from harness.verify import check_answer, verify
+from harness.verify import check_answer, verify, verify_violated
 from harness.xcsp.answers import STATUS_LINES, format_instantiation, parse_output
 from solvers.errors import InputError, UnsupportedError
 from solvers.model.problem import Problem
@@ -123,6 +123,12 @@ def _judge_outcome(run: Run, outcome: Outcome, trace: Trace, load: Callable[[], 
     elif outcome.stopped_by == "signal":
         trace.exit = -signal.SIGTERM
     try:
+        if outcome.assignment is not None and outcome.violated is not None and outcome.descent:
+            if violation := verify_violated(load(), outcome.assignment, outcome.violated):
+                raise _WrongError(violation)
+            # What it reached in time, as far as the verified assignment bears that out.
+            run.violated = max(outcome.violated, outcome.descent[-1][2])
+            run.descent = [point for point in outcome.descent if point[2] >= run.violated]
         if outcome.solution is not None and (trace.stopped_by is None or run.bounds):
             problem = load()
             run.log += f"v {format_instantiation(problem, outcome.solution)[:LOGGED_SOLUTION]}\n"

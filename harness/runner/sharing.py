@@ -69,6 +69,7 @@ def take_turns(
         found, outcome.bounds = outcome.bounds, []
         for time, objective in found:
             add_bound(outcome.bounds, before + time, objective)
+        outcome.descent = [(round(before + p[0], 4), *p[1:]) for p in outcome.descent]
         finished.append(Finished(outcome, round(cpu_s, 6), round(wall_s, 6)))
         gc.collect(0)  # or the next run would pay for this one's garbage
     return problem, finished, False

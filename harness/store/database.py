@@ -36,10 +36,10 @@ CREATE TABLE runs (
     hardware INTEGER NOT NULL REFERENCES hardware, status TEXT NOT NULL, outcome TEXT NOT NULL,
     objective INTEGER, verified INTEGER NOT NULL, cpu_s REAL, wall_s REAL, memory_mb REAL,
     nodes INTEGER, fails INTEGER, checks INTEGER, restarts INTEGER, stopped_by TEXT,
-    message TEXT NOT NULL);
+    message TEXT NOT NULL, violated INTEGER);
 CREATE TABLE details (
     run INTEGER PRIMARY KEY REFERENCES runs, bounds TEXT NOT NULL, plays TEXT NOT NULL,
-    command TEXT NOT NULL, log BLOB NOT NULL);
+    command TEXT NOT NULL, descent TEXT NOT NULL, log BLOB NOT NULL);
 CREATE TABLE hashes (path BLOB PRIMARY KEY, stamp TEXT NOT NULL, hash TEXT NOT NULL);
 PRAGMA application_id = {APPLICATION};
 PRAGMA user_version = {VERSION};

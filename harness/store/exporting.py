@@ -28,5 +28,12 @@ def export_results(
     else:
         sense = runs["kind"].where(runs["kind"] != "csp")
         table = runs.assign(solved=runs["solved"].astype(int), sense=sense)
-        save({out: to_csv(table[[*COLUMNS, "run"]])}, force=force)
+        save(
+            {
+                out: to_csv(
+                    table[[*COLUMNS, "run", *["violated"] * int(runs["violated"].notna().any())]]
+                )
+            },
+            force=force,
+        )
     return len(runs)

@@ -20,7 +20,7 @@ from solvers.outcome import Status
 
 _NULL = -(2**63)
 _MEASURES = ("cpu_s", "wall_s", "memory_mb")
-_COUNTS = ("nodes", "fails", "checks", "restarts")
+_COUNTS = ("nodes", "fails", "checks", "restarts", "violated")
 
 
 def load_results(folder: Path, stale: bool) -> Results:

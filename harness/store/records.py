@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from typing import Any, Literal, cast
 
-from solvers.outcome import Status
+from solvers.outcome import Descent, Status
 
 Kind = Literal["csp", "min", "max"]
 Limit = Literal["cpu_s", "wall_s", "memory_mb", "checks", "nodes"]
@@ -93,3 +93,5 @@ class Run:
     plays: dict[str, int] = field(default_factory=dict)
     command: list[str] = field(default_factory=list)
     log: str = ""
+    violated: int | None = None  # local search: the fewest violated constraints, verified
+    descent: Descent = field(default_factory=list)

@@ -24,6 +24,7 @@ class Results:
     objective, verified                  the best bound in time; whether its solution was checked
     cpu_s, wall_s, memory_mb             floats, NaN if unknown
     nodes, fails, checks, restarts       nullable integers, as is the objective
+    violated                             local search: the fewest violated constraints in time
     message, hardware
     stale, kept                          not of the current experiment; stale, but kept by the user
 
@@ -55,6 +56,12 @@ class Results:
         """One row an improvement: run, instance, entrant, seed, cpu_s, objective."""
         rows = [(run, *bound) for run, bounds in self._details("bounds") for bound in bounds]
         return self._named(pd.DataFrame(rows, columns=["run", "cpu_s", "objective"]))
+
+    def descents(self) -> pd.DataFrame:
+        """One row a new best of local search: run, instance, entrant, seed, cpu_s, checks,
+        violated."""
+        rows = [(run, *point) for run, points in self._details("descent") for point in points]
+        return self._named(pd.DataFrame(rows, columns=["run", "cpu_s", "checks", "violated"]))
 
     def plays(self) -> pd.DataFrame:
         """One row a bandit's arm in a run: run, instance, entrant, seed, arm, plays."""

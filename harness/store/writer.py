@@ -172,19 +172,19 @@ class Writer:
             self._kinds.add(row)
             self.database.execute("UPDATE instances SET kind = ? WHERE id = ?", (run.kind, row))
         number = self.database.execute(
-            f"INSERT INTO runs VALUES (NULL, 1{', ?' * 19})",
+            f"INSERT INTO runs VALUES (NULL, 1{', ?' * 20})",
             (
                 *(self._experiment, row, self.entrant_ids[entrant], seed, self._limits),
                 *(self._hardware[run.hardware], run.status.value, run.outcome.value),
                 *(run.objective, run.verified, run.cpu_s, run.wall_s, run.memory_mb, run.nodes),
-                *(run.fails, run.checks, run.restarts, run.stopped_by, run.message),
+                *(run.fails, run.checks, run.restarts, run.stopped_by, run.message, run.violated),
             ),
         ).lastrowid
-        if run.bounds or run.plays or run.command or run.log:
-            texts = map(json.dumps, (run.bounds, run.plays, run.command))
+        if run.bounds or run.descent or run.plays or run.command or run.log:
+            texts = map(json.dumps, (run.bounds, run.plays, run.command, run.descent))
             log = zlib.compress(run.log.encode(errors="replace"), 1)
             self.database.execute(
-                "INSERT INTO details VALUES (?, ?, ?, ?, ?)", (number, *texts, log)
+                "INSERT INTO details VALUES (?, ?, ?, ?, ?, ?)", (number, *texts, log)
             )
         return number or 0
 

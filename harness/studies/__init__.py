@@ -6,7 +6,11 @@ from pathlib import Path
 
 from solvers.errors import InputError, unknown
 
-STUDIES = {"p-complementarity": "complementarity"}
+STUDIES = {
+    "p-complementarity": "complementarity",
+    "density-of-states": "density_of_states",
+    "hidden-markov": "hidden_markov",
+}
 
 
 def run_study(

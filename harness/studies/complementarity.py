@@ -9,17 +9,15 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from harness.experiment.suite import find_sources
-from harness.report import output
 from harness.report.follow_up import POLICIES, mix
-from harness.store.files import save
 from harness.studies.complementarity_plan import UNIFORM, extreme_pairs, more_arms
 from harness.studies.complementarity_report import document
+from harness.studies.publishing import WITH_PAGE, publish
 from harness.studies.steps import DEMO_CPU_S, DEMO_SUITE, Stages, standalone
 from solvers.errors import InputError
 
 # 34 entrants that time out on all of these need 272 s of one core.
 QUICK_INSTANCES, QUICK_CPU_S = 16, 0.5
-FILES = {"study.md": "md", "study.tex": "latex", "study.json": "json", "study.html": "html"}
 
 
 def run(
@@ -52,7 +50,4 @@ def run(
     paired = stages.run(*(mix(policy, *pair) for policy in POLICIES for pair in pairs.values()))
     bandits = more_arms(paired.grid, pairs)
     findings = document(stages.run(*bandits, *UNIFORM.values()), pairs, bandits)
-
-    save({out / name: output.written(findings, kind) for name, kind in FILES.items()}, force=True)
-    save(output.figures(findings, out / "figures", output.FIGURE_FORMATS), force=True)
-    return output.written(findings)
+    return publish(findings, out, WITH_PAGE)

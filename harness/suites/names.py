@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from hashlib import sha256
 from pathlib import Path
 
-_EXTENSION = re.compile(r"(?<=.)(\.xml|\.xcsp3?)?(\.(lzma|xz|gz|bz2))?$", re.IGNORECASE)
+_EXTENSION = re.compile(r"(?<=.)(\.xml|\.cnf|\.xcsp3?)?(\.(lzma|xz|gz|bz2))?$", re.IGNORECASE)
 
 
 def printable(path: Path | str) -> str:

@@ -1,9 +1,9 @@
-"""XCSP 2 and XCSP3 instances and answers. Finding files imports neither lxml nor numpy."""
+"""XCSP 2, XCSP3 and CNF instances, and answers. Finding files imports neither lxml nor numpy."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from harness.xcsp.files import is_instance_file, open_instance
+from harness.xcsp.files import is_instance_file, open_instance, plain_suffix
 
 if TYPE_CHECKING:
     from solvers.model.problem import Problem
@@ -13,6 +13,10 @@ __all__ = ["is_instance_file", "is_xcsp3", "open_instance", "read", "write"]
 
 def read(path: Path | str) -> "Problem":
     """Raises InputError with the file and line, or UnsupportedError with the feature's name."""
+    if plain_suffix(path) == ".cnf":
+        from harness.xcsp.dimacs import read_cnf
+
+        return read_cnf(Path(path))
     from harness.xcsp.document import open_document
 
     with open_document(Path(path)) as document:
@@ -27,6 +31,8 @@ def read(path: Path | str) -> "Problem":
 
 def is_xcsp3(path: Path | str) -> bool:
     """Looks only at the start of the file."""
+    if plain_suffix(path) == ".cnf":
+        return False
     from harness.xcsp.document import open_document
 
     with open_document(Path(path)) as document:

@@ -11,16 +11,20 @@ from harness.xcsp.limits import MAX_BYTES
 from solvers.errors import InputError
 
 _MODULES = {".lzma": "lzma", ".xz": "lzma", ".gz": "gzip", ".bz2": "bz2"}
-_SUFFIXES = (".xml", ".xcsp", ".xcsp3")
+_SUFFIXES = (".xml", ".xcsp", ".xcsp3", ".cnf")
 _SAMPLE_BYTES = 1 << 24
 _SUSPECT_RATIO = 1000
 
 
 def is_instance_file(path: Path | str) -> bool:
     """By its name alone. Hidden files, such as the `._` twins that macOS leaves, are not."""
+    return plain_suffix(path) in _SUFFIXES and not Path(path).name.startswith(".")
+
+
+def plain_suffix(path: Path | str) -> str:
+    """In lower case, and less any suffix of compression."""
     name = Path(Path(path).name.lower())
-    plain = name.with_suffix("") if name.suffix in _MODULES else name
-    return plain.suffix in _SUFFIXES and not name.name.startswith(".")
+    return (name.with_suffix("") if name.suffix in _MODULES else name).suffix
 
 
 def open_instance(path: Path | str) -> BinaryIO:

@@ -8,6 +8,7 @@ from pathlib import Path
 from random import Random
 from typing import TYPE_CHECKING, Any
 
+from solvers.configuration.local import resolve_local
 from solvers.configuration.options import OPTIONS, PROFILES, Options, describe, resolve_options
 from solvers.configuration.parts import Part, Resolver
 from solvers.configuration.registry import REGISTRY
@@ -37,6 +38,10 @@ class Configuration:
     @property
     def models(self) -> list["Trained"]:
         return [part.trained for part in self.root.walk() if part.trained]
+
+    @property
+    def is_local(self) -> bool:
+        return self.root.kind in ("selector", "move")
 
     def definition(self) -> dict[str, Any]:
         """All that decides its search, as JSON. `trained_on` has the hashes of the instances that
@@ -79,10 +84,13 @@ def configure(
     spare = {key: given[key] for key in given if key not in OPTIONS}
     resolver = Resolver(resolved, spare, base, models or {})
     term = parse(text)
-    root = resolver.resolve(term, "heuristic")
-    value = resolver.resolve(parse(resolved.value), "value order")
-    if root.value is None or ("value" in given and term.value is None):
-        root = replace(root, value=value)
+    if term.name == "local":
+        root = resolve_local(term, resolver)
+    else:
+        root = resolver.resolve(term, "heuristic")
+        value = resolver.resolve(parse(resolved.value), "value order")
+        if root.value is None or ("value" in given and term.value is None):
+            root = replace(root, value=value)
     for key in spare:
         if key not in resolver.parameter_names:
             raise InputError(unknown("option", key, [*OPTIONS, *resolver.parameter_names]))
@@ -123,6 +131,8 @@ def catalogue() -> dict[str, dict[str, str]]:
         "heuristics": lines(REGISTRY["heuristic"]),
         "value orders": lines(REGISTRY["value order"]),
         "policies": lines(REGISTRY["policy"]),
+        "selectors, as in local(hmm)": lines(REGISTRY["selector"]),
+        "moves, as in local(tabu) or local(hmm(first,mutate))": lines(REGISTRY["move"]),
         "profiles": lines(PROFILES),
         "options": {name: describe(name) for name in OPTIONS},
     }

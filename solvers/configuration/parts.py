@@ -123,13 +123,15 @@ class Resolver:
     def _built_in(self, term: Term, role: Kind) -> Part:
         kind: Kind = role if term.name in REGISTRY[role] else "policy"
         if term.name not in REGISTRY[kind]:
+            if term.name == "local" or term.name in REGISTRY["move"]:
+                raise InputError("local search stands alone, as in local(hmm) or local(tabu)")
             if term.name.endswith(".py"):
                 raise InputError(f"name a class in the file, as in {term.name}:MyOrder")
             kind = "policy" if term.arms else role
             known = [*REGISTRY[kind], *(["default"] if kind == "heuristic" else [])]
             raise InputError(unknown(kind, term.name, known))
         entry = REGISTRY[kind][term.name]
-        parameters = self._parameters(term, entry.parameters)
+        parameters = self.parameters(term, entry.parameters)
         for name, choices in entry.choices.items():
             if repr(parameters[name]) not in map(repr, choices):
                 allowed = " or ".join(str(choice).lower() for choice in choices)
@@ -147,7 +149,7 @@ class Resolver:
         if kind not in (role, "policy"):
             place = f"dom+{term.name}" if role == "heuristic" else f"{term.name}+min"
             raise InputError(f"{term.name} is a {kind}: use it as in {place}")
-        parameters = self._parameters(term, defaults)
+        parameters = self.parameters(term, defaults)
         for key, value in parameters.items():
             if value is users.REQUIRED:
                 raise InputError(f"{term.name} needs a parameter: {term.name}({key}=...)")
@@ -155,7 +157,7 @@ class Resolver:
         given = {key: parameters[key] for key in defaults if key in {*term.parameters, *self.spare}}
         return Part(kind, name, term.text, given, file)
 
-    def _parameters(self, term: Term, defaults: Mapping[str, Any]) -> dict[str, Any]:
+    def parameters(self, term: Term, defaults: Mapping[str, Any]) -> dict[str, Any]:
         self.parameter_names.update(defaults)
         for key in term.parameters:
             if key not in defaults:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-Kind = Literal["heuristic", "value order", "policy"]
+Kind = Literal["heuristic", "value order", "policy", "selector", "move"]
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,9 @@ class Entry:
 
 _H = "solvers.heuristics."
 _P = "solvers.policies:"
+_S = "solvers.local.selectors:"
+_M = "solvers.local.moves:"
+_HMM = {"states": 3, "window": 200, "period": 25, "noise": 0.01, "explore": 0.1}
 
 REGISTRY: dict[Kind, dict[str, Entry]] = {
     "heuristic": {
@@ -77,5 +80,23 @@ REGISTRY: dict[Kind, dict[str, Entry]] = {
         "thompson": Entry(_P + "Thompson", "Thompson sampling from Beta distributions"),
         "tournament": Entry(_P + "Tournament", "adaptive single tournament", {"repeats": 1}),
         "rotate": Entry(_P + "Rotate", "each arm in turn", {"every": 1}),
+        "hmm": Entry(_P + "Hmm", "hidden Markov model of the rewards", _HMM | {"period": 10}),
+    },
+    "selector": {
+        "uniform": Entry(_S + "UniformChoice", "a random move"),
+        "vector": Entry(
+            _S + "ProbabilityVector",
+            "roulette that rewards a better cost and punishes a worse one",
+            {"step": 0.05, "conditional": False},
+        ),
+        "hmm": Entry(_S + "HiddenMarkov", "hidden Markov model of the moves' outcomes", _HMM),
+    },
+    "move": {
+        "min-conflicts": Entry(_M + "MinConflicts", "climb: each variable takes its best value"),
+        "first": Entry(_M + "FirstImprovement", "climb by the first change that improves"),
+        "best": Entry(_M + "BestImprovement", "climb by the change that improves most"),
+        "mutate": Entry(_M + "Mutation", "random values", {"size": 2, "conflicts": False}),
+        "ruin": Entry(_M + "RuinAndRecreate", "scramble a region, then repair it", {"size": 6}),
+        "tabu": Entry(_M + "Tabu", "tabu search", {"tenure": 10, "steps": 100}),
     },
 }

@@ -92,7 +92,8 @@ def test_any_text_is_a_configuration_or_an_input_error():
 
 
 def test_the_manual_names_everything_in_the_catalogue():
-    manual = (Path(__file__).parents[2] / "docs" / "search.md").read_text()
+    docs = Path(__file__).parents[2] / "docs"
+    manual = (docs / "search.md").read_text() + (docs / "local-search.md").read_text()
     assert [
         name for part in catalogue().values() for name in part if f"`{name}`" not in manual
     ] == []

@@ -1,0 +1,17 @@
+"""Writes a study's tables and figures."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from harness.report import output
+from harness.report.document import Document
+from harness.store.files import save
+
+FILES = {"study.md": "md", "study.tex": "latex", "study.json": "json"}
+WITH_PAGE = FILES | {"study.html": "html"}  # for a study whose tables all rest on stored runs
+
+
+def publish(findings: Document, out: Path, files: Mapping[str, str] = FILES) -> str:
+    save({out / name: output.written(findings, kind) for name, kind in files.items()}, force=True)
+    save(output.figures(findings, out / "figures", output.FIGURE_FORMATS), force=True)
+    return output.written(findings)

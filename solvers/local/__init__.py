@@ -1,0 +1,1 @@
+"""The hot parts of local search, compiled. `solvers.maxcsp` sets them up."""
