@@ -8,8 +8,10 @@ from typing import Any
 from harness.experiment.file import blaming
 from harness.experiment.schema import EntrantTable, Experiment
 from harness.runner import commands
-from harness.runner.entrant import Entrant, External, Native, native_version
+from harness.runner.entrant import Entrant, External, Native, listed_files, native_version
+from harness.store.hashes import digest, stamp
 from harness.store.records import EntrantFacts, Limits
+from harness.suites.models import sources_of
 from solvers.errors import InputError, unknown
 from solvers.external import PEERS
 
@@ -56,20 +58,25 @@ def _native(
     from solvers.build import is_compiled, require_compiled
     from solvers.configuration import configure
 
-    if table.args or table.program or table.files or table.input != "xcsp3":
-        raise InputError("`args`, `program`, `files` and `input` are for external solvers")
+    if table.args or table.program or table.input != "xcsp3":
+        raise InputError("`args`, `program` and `input` are for external solvers")
     require_compiled()
-    profile = table.profile or experiment.profile
-    configuration = configure(config, profile=profile, options=options, base=experiment.base)
+    profile, base = table.profile or experiment.profile, experiment.base
+    configuration = configure(config, profile=profile, options=options, base=base)
     definition, interpreted = (
         configuration.definition(),
         configuration.interpreted or not is_compiled(),
     )
+    beside = (path for file in configuration.sources for path in sources_of(base / file)[1:])
+    needed = [*(path for path in beside if path.suffix == ".py"), *listed_files(table.files, base)]
+    stamps = {path: stamp(path) for path in needed}
+    if stamps:
+        definition["other files"] = list(map(digest, stamps))
     facts = EntrantFacts(name, "native", definition, native_version(), profile, interpreted)
     words = ["-c", config, "--profile", profile]
     for key, value in options.items():
         words += ["--set", f"{key}={commands.show(value)}"]
-    return Native(facts, configuration, tuple(words))
+    return Native(facts, configuration, tuple(words), stamps)
 
 
 def _external(

@@ -1,5 +1,6 @@
 """An entrant as it travels to the process, or the machine, that runs it."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
 from hashlib import sha256
@@ -28,12 +29,22 @@ def native_version() -> str:
     return content if is_compiled() else f"{content} uncompiled"
 
 
+def listed_files(names: Iterable[str], base: Path) -> Iterator[Path]:
+    """What an entrant's `files` stand for."""
+    for path in (base / name for name in names):
+        inside = sorted(path.rglob("*")) if path.is_dir() else [path]
+        found = [one for one in inside if one.is_file() and "__pycache__" not in one.parts]
+        if not found:
+            raise InputError(f"{path}: no such file")
+        yield from found
+
+
 @dataclass(frozen=True, eq=False)
 class Native:
     facts: EntrantFacts
     configuration: "Configuration"
     words: tuple[str, ...]  # the same configuration, as options of `arena solve`
-    files: dict[Path, str] = field(default_factory=dict)  # none: the configuration holds its code
+    files: dict[Path, str] = field(default_factory=dict)  # those that its classes need
     told: frozenset[str] = frozenset()
 
 
@@ -78,13 +89,7 @@ class External:
             template, label = [str(program), *words], ""
         named = (path for _, paths in arguments for path in paths if path.suffix not in _OUTPUTS)
         code = [program, *filter(Path.is_file, named)]
-        for name in self.extras:
-            path = base / name
-            inside = sorted(path.rglob("*")) if path.is_dir() else [path]
-            found = [one for one in inside if one.is_file() and "__pycache__" not in one.parts]
-            if not found:
-                raise InputError(f"{path}: no such file")
-            code += found
+        code += listed_files(self.extras, base)
         stamps = {path: stamp(path) for path in code}
         content = sha256(" ".join(map(digest, code)).encode()).hexdigest()[:12]
         told = {commands.PLACEHOLDERS.get(name) for name in commands.fields(template)}

@@ -36,7 +36,7 @@ def compile_model(path: Path | str, data: Data = None, variant: str | None = Non
         if not file.is_file():
             raise InputError(f"{item}: no such data file for the model {path}")
     contents = [files[item].read_bytes() if item in files else item for item in items]
-    sources = [source.read_bytes() for source in _sources(model)]
+    sources = [source.read_bytes() for source in sources_of(model)]
     identity = _CACHE_FORMAT, version("pycsp3"), sources, contents, variant
     folder = _cache_folder() / hashlib.sha256(repr(identity).encode()).hexdigest()[:32]
     labels = [files[item].stem if item in files else item for item in items]
@@ -64,7 +64,7 @@ def _items(data: Data) -> list[str]:
     return [str(data)] if isinstance(data, int | str | Path) else [str(item) for item in data]
 
 
-def _sources(model: Path) -> list[Path]:
+def sources_of(model: Path) -> list[Path]:
     """The model, the modules of its folder that it imports, and the files there that they name."""
     found = [model]
     for source in found:

@@ -188,3 +188,15 @@ def test_compiling_without_its_tools_says_what_to_install(bench, monkeypatch, pa
     experiment = bench.experiment(entrants="mine.py:Fine", options={"compile": True})
     with pytest.raises(InputError, match=r"csp-arena\[compile\]"):
         plan_experiment(experiment, bench.out)
+
+
+@pytest.mark.parametrize("changed", ["arena_test_helper.py", "weights.txt"])
+def test_a_change_in_what_a_users_class_needs_makes_its_runs_stale(bench, monkeypatch, changed):
+    (bench.folder / "mine.py").write_text(f"import arena_test_helper{USERS}")
+    for name in ("arena_test_helper.py", "weights.txt"):
+        (bench.folder / name).write_text("1")
+    monkeypatch.syspath_prepend(bench.folder)
+    tables = {"it": {"config": "mine.py:Fine", "files": "weights.txt"}}
+    assert bench.run(tables).solved.all()
+    (bench.folder / changed).write_text("2")
+    assert "changed (other files)" in str(plan_experiment(bench.experiment(tables), bench.out))
