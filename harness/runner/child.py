@@ -3,6 +3,7 @@
 import gc
 import os
 import pickle
+import random
 import resource
 import signal
 import sys
@@ -101,6 +102,7 @@ def _solve(launch: Launch, configuration: "Configuration", began: float) -> None
     from solvers.native import solve
 
     gc.disable()  # a collection after the search could outlast the second of grace
+    random.seed(launch.seed)  # for a user's class that draws from the module
     limits = launch.limits
     bounds: list[tuple[float, int]] = []
     descent: Descent = []

@@ -11,6 +11,7 @@ import pytest
 
 from harness.experiment import load_experiment
 from harness.runner import plan_experiment, run_experiment
+from harness.runner.replay import replay
 from harness.store import load
 from solvers.errors import InputError
 
@@ -200,3 +201,11 @@ def test_a_change_in_what_a_users_class_needs_makes_its_runs_stale(bench, monkey
     assert bench.run(tables).solved.all()
     (bench.folder / changed).write_text("2")
     assert "changed (other files)" in str(plan_experiment(bench.experiment(tables), bench.out))
+
+
+def test_a_users_class_that_draws_from_the_random_module_is_repeatable(bench):
+    text = "import random" + USERS.replace("return x.id", "return print(random.random()) or 0")
+    (bench.folder / "mine.py").write_text(text)
+    runs = bench.run(entrants="mine.py:Fine", seeds=[1, 2])
+    logs = [load(bench.out).log(run) for run in runs.run]
+    assert replay(bench.out, runs.run[0]).again.log == logs[0] != logs[1]
