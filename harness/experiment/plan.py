@@ -51,8 +51,10 @@ class Plan:
     @property
     def worst_case_s(self) -> float:
         """If every run computes until its first time limit, and takes its second of grace."""
-        each = min(limit for limit in (self.limits.cpu_s, self.limits.wall_s) if limit) + 1
-        return -(-len(self.pending) // (self.jobs or 1)) * each
+        return self._all_of(min(filter(None, (self.limits.cpu_s, self.limits.wall_s))))
+
+    def _all_of(self, each_s: float) -> float:
+        return -(-len(self.pending) // (self.jobs or 1)) * (each_s + 1)
 
     def work(self) -> Iterator[Job]:
         for instance, entrant, seed in self.pending:
@@ -69,6 +71,8 @@ class Plan:
         if self.pending:
             where = f"with {self.jobs} at a time" if self.jobs else "divided among the workers"
             lines.append(f"Worst case: {duration(self.worst_case_s)} {where}")
+            if (idle_s := self._all_of(self.limits.wall_s or 0)) > self.worst_case_s:
+                lines[-1] += f"; {duration(idle_s)} if every run waits until wall_s"
         lines += [f"Stale: {n} runs of {name}: {why}" for (name, why), n in self.stale.items()]
         if self.kept:
             lines.append(f"Kept although stale: {self.kept} runs")

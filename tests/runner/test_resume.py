@@ -142,6 +142,7 @@ def test_all_entrants_meet_an_instance_before_the_next(bench):
     order = [job.instance for job in plan.work()]
     assert order[::2] == order[1::2] and len(set(order)) == 3
     assert plan.worst_case_s == 3 * 21 and not bench.out.exists()
+    assert "63 s with 2 at a time; 3 min if every run waits" in str(plan)
 
 
 def stored_runs(bench):
