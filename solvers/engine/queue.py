@@ -6,7 +6,7 @@ from librt.vecs import append, vec
 from mypy_extensions import i64
 
 from solvers.engine.meter import Meter
-from solvers.engine.propagator import ENTAILED, EVENT_BITS, LINEAR, Propagator
+from solvers.engine.propagator import AT_ONCE, ENTAILED, EVENT_BITS, LINEAR, Propagator
 from solvers.engine.stack import Stack
 from solvers.engine.variable import Variable
 
@@ -124,7 +124,17 @@ class Queue:
 
     def start(self) -> bool:
         """The first propagation: every propagator runs once, and then all that follows."""
-        return self.run_first(len(self.propagators)) and self.propagate()
+        return self.run_first(len(self.propagators)) and self._sweep_back() and self.propagate()
+
+    def _sweep_back(self) -> bool:
+        """A long chain of comparisons settles in two sweeps, but in quadratic time by events."""
+        for number in range(len(self.propagators) - 1, i64(-1), -1):
+            propagator = self.propagators[number]
+            if propagator.priority == AT_ONCE and propagator.seen < self.clock:
+                self.running = number
+                if not propagator.run():
+                    return self._finish(False)
+        return True
 
     def run_first(self, count: i64) -> bool:
         for propagator in self.propagators[:count]:

@@ -5,30 +5,43 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from solvers.engine.variable import Variable
-from solvers.model.constraint import Extension, Group, Intension, fill
+from solvers.model.constraint import Extension, Group, Intension, fill, mentioned
 from solvers.model.expressions import Call, Expr, Param, Var
+from solvers.model.globals import Sum
 from solvers.posting import normal, predicates
 from solvers.posting.analysis import Leaf, abstract, difference, variables_in
 from solvers.posting.builder import Builder
 from solvers.posting.ranges import comparing
 from solvers.posting.recipes import predicate_recipe
 from solvers.posting.registry import post
+from solvers.posting.sums import LinearForm
 from solvers.posting.tables import Recipe, table_recipe
 from solvers.propagators.literal import Literal
 
 CHUNK = 1 << 12
 Row = list[int]
+Maker = Callable[[Row], Literal]
 Plan = tuple[Recipe, list[int]]  # and the columns that hold its scope
 
 
 @post.register
 def _(group: Group, b: Builder) -> None:
     template = group.template
-    if isinstance(template, Intension) and (makers := _clause(b, group, template.predicate)):
+    if isinstance(template, Intension) and (clauses := _clauses(b, group, template.predicate)):
         for row in _rows(b, group):
-            b.clause([make(row) for make in makers])
+            for makers in clauses:
+                b.clause([make(row) for make in makers])
         return
     variables = b.network.variables
+    if isinstance(template, Sum) and (order := _variable_columns(group, template.terms)):
+        condition = template.condition
+        varies = next(mentioned(condition), None) is not None
+        for row in _rows(b, group):
+            form = LinearForm(b)
+            for at, coefficient in zip(order, template.coefficients, strict=True):
+                form.add(variables[row[at]], coefficient)
+            form.meet(fill(condition, _arguments(group, row)) if varies else condition)
+        return
     columns = [at for at, is_variable in enumerate(group.is_variable) if is_variable]
     plans: dict[tuple[object, ...], Plan | None] = {}
     for number, row in enumerate(_rows(b, group)):
@@ -56,12 +69,22 @@ def _rows(b: Builder, group: Group) -> Iterator[Row]:
         yield from group.arguments[start : start + CHUNK].tolist()
 
 
+def _variable_columns(group: Group, terms: tuple[Expr, ...]) -> list[int]:
+    """The columns of these terms, if all are variables that a row supplies."""
+    order = [t.column for t in terms if isinstance(t, Param) and group.is_variable[t.column]]
+    return order if len(order) == len(terms) else []
+
+
+def _arguments(group: Group, row: Row) -> list[Expr]:
+    return [Var(c) if is_var else c for c, is_var in zip(row, group.is_variable, strict=True)]
+
+
 def _plan(b: Builder, group: Group, row: Row) -> Plan | None:
     """What serves every member with this row's constants and universes."""
     template, variables = group.template, b.network.variables
     if isinstance(template, Extension):
-        order = [t.column for t in template.terms if isinstance(t, Param)]
-        if len(set(order)) < len(template.terms) or not all(group.is_variable[c] for c in order):
+        order = _variable_columns(group, template.terms)
+        if not order or len(set(order)) < len(order):
             return None
         universes = tuple([variables[row[at]].universe for at in order])
         return table_recipe(b, template.table, universes), order
@@ -84,25 +107,27 @@ def _plan(b: Builder, group: Group, row: Row) -> Plan | None:
     return None if recipe is None else (recipe, order)
 
 
-def _clause(b: Builder, group: Group, template: Expr) -> list[Callable[[Row], Literal]]:
-    """If the template is a disjunction of simple tests on separate variables: their literals."""
+def _clauses(b: Builder, group: Group, template: Expr) -> list[list[Maker]]:
+    """If the template is clauses of simple tests on separate variables: their literals."""
     shape = normal.predicate(template, lambda leaf: leaf)
     if not isinstance(shape, Call) or shape.op != "or":
         return []
-    leaves = [variables_in(part) for part in shape.args]
-    free = [[leaf for leaf in found if _is_variable(group, leaf)] for found in leaves]
+    clauses = [part.args for part in normal.conjuncts(shape) if isinstance(part, Call)]
+    tests = list(dict.fromkeys(test for clause in clauses for test in clause))
+    free = [[leaf for leaf in variables_in(test) if _is_variable(group, leaf)] for test in tests]
     if sum(map(len, free)) != len({leaf for found in free for leaf in found}):
         return []
-    if any(len(f) > 1 and not difference(p) for f, p in zip(free, shape.args, strict=True)):
+    if any(len(found) > 1 and not difference(t) for found, t in zip(free, tests, strict=True)):
         return []
-    return [_maker(b, group, part) for part in shape.args]
+    makers = {test: _maker(b, group, test) for test in tests}
+    return [[makers[test] for test in clause] for clause in clauses]
 
 
 def _is_variable(group: Group, leaf: Expr) -> bool:
     return group.is_variable[leaf.column] if isinstance(leaf, Param) else isinstance(leaf, Var)
 
 
-def _maker(b: Builder, group: Group, test: Expr) -> Callable[[Row], Literal]:
+def _maker(b: Builder, group: Group, test: Expr) -> Maker:
     assert isinstance(test, Call)
     variables: list[Variable] = b.network.variables
     op, subject, other = test.op, test.args[0], test.args[-1]
@@ -120,8 +145,7 @@ def _maker(b: Builder, group: Group, test: Expr) -> Callable[[Row], Literal]:
     def make(row: Row) -> Literal:
         key = tuple([row[at] for at in columns])
         if key not in known:
-            cells = zip(row, group.is_variable, strict=True)
-            member = fill(test, [Var(cell) if is_variable else cell for cell, is_variable in cells])
+            member = fill(test, _arguments(group, row))
             known[key] = predicates.literal(b, normal.predicate(member, b.resolve))
         return known[key]
 

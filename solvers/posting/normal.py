@@ -44,6 +44,17 @@ def connect(op: str, parts: Iterable[Expr]) -> Expr:
     return Call(op, tuple(flat)) if len(flat) > 1 else flat[0] if flat else 1 - absorbing
 
 
+def conjuncts(expr: Expr) -> list[Expr]:
+    """Parts that must all hold. A short disjunction is distributed over its one conjunction."""
+    if not isinstance(expr, Call) or expr.op != "or":
+        return [expr]
+    inner = [arg for arg in expr.args if isinstance(arg, Call) and arg.op == "and"]
+    if len(inner) != 1 or len(expr.args) > 3:
+        return [expr]
+    others = [arg for arg in expr.args if arg is not inner[0]]
+    return [connect("or", [*others, part]) for part in inner[0].args]
+
+
 def equivalence(a: Expr, b: Expr) -> Expr:
     if isinstance(a, int):
         a, b = b, a

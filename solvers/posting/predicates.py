@@ -9,7 +9,7 @@ from solvers.model.domain import Domain
 from solvers.model.expressions import Call, Expr, Param, Var
 from solvers.posting import recipes, sums, terms
 from solvers.posting.analysis import Leaf, abstract, difference, variables_in
-from solvers.posting.normal import CONNECTIVES, MIRRORED, compare, is_predicate
+from solvers.posting.normal import CONNECTIVES, MIRRORED, compare, conjuncts, is_predicate
 from solvers.posting.ranges import comparing, complement, restrict
 from solvers.posting.tabulate import truth_set
 from solvers.propagators.literal import Literal
@@ -34,7 +34,9 @@ def require(b: Builder, expr: Expr) -> None:
         for part in recipes.by_variable(expr):
             require(b, part)
     elif expr.op == "or":
-        b.clause([literal(b, part) for part in recipes.by_variable(expr)])
+        for clause in conjuncts(expr):
+            assert isinstance(clause, Call)
+            b.clause([literal(b, part) for part in recipes.by_variable(clause)])
     elif expr.op == "iff":
         simpler, other = sorted(expr.args, key=lambda side: len(variables_in(side)))
         _reify(b, other, literal(b, simpler))

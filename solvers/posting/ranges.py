@@ -39,6 +39,12 @@ def comparing(op: str, constant: int) -> tuple[tuple[tuple[int, int]], bool]:
     return ((-EDGE, constant - (op in ("lt", "ge"))),), op in ("lt", "le")
 
 
+def compared(op: str, constant: int) -> Domain:
+    """The values that pass this comparison."""
+    ranges, inside = comparing(op, constant)
+    return Domain(ranges) if inside else complement(Domain(ranges))
+
+
 def restrict(x: Variable, allowed: Domain) -> bool:
     return all(x.remove_range(low, high) for low, high in complement(allowed).ranges)
 

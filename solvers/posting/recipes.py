@@ -16,6 +16,7 @@ from solvers.posting.normal import CONNECTIVES, MIRRORED, apply, is_predicate
 from solvers.posting.ranges import domain_of, indexed_values, restrict, values_of
 from solvers.posting.tables import Recipe, Universes, grid_recipe, table_recipe
 from solvers.posting.tabulate import tabulate, truth_set
+from solvers.propagators.arithmetic import Addition
 from solvers.propagators.comparison import Equal, LessEqual
 from solvers.propagators.literal import Literal
 
@@ -74,7 +75,8 @@ def equation_recipe(b: Builder, shape: Call, universes: Universes) -> Recipe | N
         recipe = table_recipe(b, found[0], (*arguments, universes[result.column]))
         return lambda scope: recipe([scope[at] for at in order])
 
-    return b.shared(("equation", shape, universes), make)
+    key = ("equation", shape, universes)
+    return b.shared(key, lambda: addition_recipe(b, shape, universes) or make())
 
 
 def post_comparison(
@@ -102,6 +104,21 @@ def _choose(b: Builder, shape: Expr, universes: Universes) -> Recipe | None:
     return (
         equation_recipe(b, shape, universes) if shape.op == "eq" else _by_grid(b, shape, universes)
     )
+
+
+def addition_recipe(b: Builder, equation: Call, universes: Universes) -> Recipe | None:
+    """If the equation says x + y + offset = z, over single words."""
+    if len(universes) != 3 or not all(u.dense and u.count <= 64 for u in universes):
+        return None
+    weights: dict[Expr, int] = {}
+    constant = gather(Call("sub", equation.args), 1, weights)
+    signs = {part.column: sign for part, sign in weights.items() if isinstance(part, Param)}
+    if len(weights) != 3 or sorted(signs.values()) not in ([-1, 1, 1], [-1, -1, 1]):
+        return None
+    majority = sum(signs.values())
+    x, y, z = sorted(signs, key=lambda column: signs[column] != majority)
+    b.guard(abs(constant) + sum(abs(universe.base) for universe in universes))
+    return lambda scope: Addition(b.network, scope[x], scope[y], majority * constant, scope[z])
 
 
 def _by_grid(b: Builder, shape: Expr, universes: Universes) -> Recipe | None:

@@ -6,17 +6,20 @@ from math import gcd, prod
 from typing import TYPE_CHECKING
 
 from solvers.engine.variable import Variable
+from solvers.model.constraint import Condition
 from solvers.model.domain import Domain
 from solvers.model.expressions import Call, Expr, Param, Var
 from solvers.posting import predicates, recipes, terms
 from solvers.posting.analysis import gather
-from solvers.posting.normal import is_predicate
-from solvers.posting.ranges import comparing, complement, intersection, restrict
+from solvers.posting.normal import MIRRORED, is_predicate
+from solvers.posting.ranges import compared, complement, restrict
 from solvers.propagators.comparison import Equal, LessEqual
 from solvers.propagators.linear import Linear
 
 if TYPE_CHECKING:
     from solvers.posting.builder import Builder
+
+_AGAINST_ZERO = {op: compared(op, 0) for op in MIRRORED}
 
 
 class LinearForm:
@@ -48,34 +51,44 @@ class LinearForm:
             self.weights[x] = total
 
     def span(self) -> tuple[int, int]:
-        ends = [
-            (a * x.lo, a * x.hi) if a > 0 else (a * x.hi, a * x.lo) for x, a in self.weights.items()
-        ]
-        self.b.guard(abs(self.constant) + sum([max(-low, high) for low, high in ends]))
-        return self.constant + sum([e[0] for e in ends]), self.constant + sum([e[1] for e in ends])
+        least = most = self.constant
+        reach = abs(self.constant)
+        for x, weight in self.weights.items():
+            low, high = weight * x.lo, weight * x.hi
+            if weight < 0:
+                low, high = high, low
+            least, most, reach = least + low, most + high, reach + max(-low, high)
+        self.b.guard(reach)
+        return least, most
 
     def variable(self) -> Variable:
         if self.constant == 0 and list(self.weights.values()) == [1]:
             return next(iter(self.weights))
         return self._equal_to(self.b.fresh(Domain.between(*self.span())))
 
+    def meet(self, condition: Condition) -> None:
+        op, operand = condition.op, condition.operand
+        if isinstance(operand, Domain):
+            self.confine(operand if op == "in" else complement(operand))
+        else:
+            self.include(self.b.term(operand), -1)
+            self.compare(op)
+
     def compare(self, op: str) -> None:
         """Requires this comparison with 0."""
-        ranges, inside = comparing(op, 0)
-        self.confine(Domain(ranges) if inside else complement(Domain(ranges)))
+        self.confine(_AGAINST_ZERO[op])
 
     def confine(self, allowed: Domain) -> None:
         least, most = self.span()
-        allowed = intersection(allowed, Domain.between(least, most))
-        self.b.insist(bool(allowed.ranges))
-        if allowed.ranges == ((least, most),):
+        spans = [(max(low, least), min(high, most)) for low, high in allowed.ranges]
+        if (least, most) in spans:
             return
-        divisor = gcd(*self.weights.values())
+        divisor = gcd(*self.weights.values()) or 1
         scope = list(self.weights)
         weights = [weight // divisor for weight in self.weights.values()]
         allowed = Domain.union(
             (-((self.constant - low) // divisor), (high - self.constant) // divisor)
-            for low, high in allowed.ranges
+            for low, high in spans
         )
         self.b.insist(bool(allowed.ranges))
         if weights == [-1]:
@@ -89,7 +102,7 @@ class LinearForm:
 
     def _post(self, scope: list[Variable], weights: list[int], low: int, high: int) -> None:
         b = self.b
-        if sorted(weights) == [-1, 1]:
+        if weights in ([1, -1], [-1, 1]):
             x, y = scope if weights[0] == 1 else reversed(scope)
             if low == high:
                 Equal(b.network, b.true, x, -low, y)

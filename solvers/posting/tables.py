@@ -115,7 +115,6 @@ def _indices(cells: NDArray[Any], universe: Universe) -> Values:
     cells = cells.astype(np.int64)
     base = int(universe.base)
     clipped = np.minimum(np.maximum(cells, base), int(universe.top))
-    indices: Values
     if universe.dense:
         indices, found = clipped - base, clipped
     else:
@@ -124,7 +123,7 @@ def _indices(cells: NDArray[Any], universe: Universe) -> Values:
         found = values[indices]
     missing = found != cells
     indices[missing] = np.where(_stars(cells[missing]), int(ANY), int(ABSENT))
-    return indices
+    return np.asarray(indices, dtype=np.int64)
 
 
 def _columns(b: Builder, kind: Any, table: Table, universes: Universes) -> list[Any]:

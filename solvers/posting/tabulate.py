@@ -11,7 +11,7 @@ from solvers.model.domain import Domain
 from solvers.model.expressions import Call, Expr, Param
 from solvers.posting.analysis import Leaf, Span, abstract, bounds
 from solvers.posting.normal import MIRRORED, connect, negation
-from solvers.posting.ranges import Values, comparing, complement, intersection, values_of
+from solvers.posting.ranges import Values, compared, complement, intersection, values_of
 
 MAX_UNARY = 1 << 20
 
@@ -102,8 +102,5 @@ def _by_ranges(expr: Expr) -> Domain | None:
     if isinstance(args[0], Call) or len(constants) < len(args) - 1:
         return None
     if op in MIRRORED:
-        ranges, inside = comparing(op, constants[0])
-        members = Domain(ranges)
-    else:
-        members, inside = Domain.of(constants), op == "in"
-    return members if inside else complement(members)
+        return compared(op, constants[0])
+    return Domain.of(constants) if op == "in" else complement(Domain.of(constants))

@@ -47,7 +47,13 @@ def tabulated(b: Builder, expr: Expr) -> Variable | None:
     if found is None:
         return None
     result = b.fresh(found[1])
-    post_table(b, [*scope, result], found[0])
+    scope.append(result)
+    equation = Call("eq", (shape, Param(len(seen))))
+    recipe = recipes.addition_recipe(b, equation, tuple([x.universe for x in scope]))
+    if recipe is None:
+        post_table(b, scope, found[0])
+    else:
+        recipe(scope)
     return result
 
 

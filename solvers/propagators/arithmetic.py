@@ -1,13 +1,52 @@
-"""Products, absolute values and extremes, over domains too large for a table."""
+"""Short sums, products, absolute values and extremes."""
 
 import math
 from typing import Final, final
 
-from mypy_extensions import i64
+from mypy_extensions import i64, u64
 
+from solvers.engine.bits import bit, lowest, shifted
 from solvers.engine.network import Network
-from solvers.engine.propagator import AT_ONCE, BOUNDS, LINEAR, Propagator
+from solvers.engine.propagator import AT_ONCE, BOUNDS, DOMAIN, LINEAR, Propagator
 from solvers.engine.variable import Variable
+
+
+@final
+class Addition(Propagator):
+    """x + y + offset = z, over dense one-word domains. Domain consistent, by shifting words.
+
+    A check is one value of the smaller addend.
+    """
+
+    def __init__(
+        self, network: Network, x: Variable, y: Variable, offset: i64, z: Variable
+    ) -> None:
+        super().__init__(network, [x, y, z], AT_ONCE, True)
+        self.x: Final = x
+        self.y: Final = y
+        self.z: Final = z
+        self.shift: Final[i64] = x.universe.base + y.universe.base + offset - z.universe.base
+        self.watch_all(DOMAIN)
+
+    def propagate(self) -> bool:
+        if self.x.size <= self.y.size:
+            return self._filter(self.x, self.y)
+        return self._filter(self.y, self.x)
+
+    def _filter(self, few: Variable, many: Variable) -> bool:
+        self.meter.checks += few.size
+        left, addends, totals = few.word, many.word, self.z.word
+        for_few: u64 = 0
+        for_many: u64 = 0
+        for_total: u64 = 0
+        while left != 0:
+            index = lowest(left)
+            left &= left - 1
+            reached = shifted(addends, index + self.shift) & totals
+            for_few |= bit(index) if reached != 0 else u64(0)
+            for_many |= shifted(reached, -index - self.shift)
+            for_total |= reached
+        return few.keep_word(for_few) and many.keep_word(for_many) and self.z.keep_word(for_total)
 
 
 @final

@@ -17,24 +17,23 @@ ANY: Final[i64] = -2
 
 @final
 class Column:
-    """For each index of a universe, the tuples that hold it or a star. Shared among constraints."""
+    """For each index of a universe, the tuples that hold it; in one more row, those with a star.
+
+    Shared among constraints.
+    """
 
     def __init__(self, indices: object, count: i64) -> None:
         cells: vec[i64] = vec[i64](indices)  # type: ignore[call-overload]
         width = words_for(len(cells))
-        bits, stars = vec[u64]([0] * (count * width)), vec[u64]([0] * width)
+        bits = vec[u64]([0] * ((count + 1) * width))
         starred = False
         for row in range(len(cells)):
-            if cells[row] >= 0:
-                bits[cells[row] * width + (row >> 6)] |= bit(row)
-            elif cells[row] == ANY:
-                stars[row >> 6] |= bit(row)
-                starred = True
-        if starred:
-            for index in range(count):
-                for k in range(width):
-                    bits[index * width + k] |= stars[k]
+            if cells[row] != ABSENT:
+                index = count if cells[row] == ANY else cells[row]
+                bits[index * width + (row >> 6)] |= bit(row)
+                starred = starred or index == count
         self.bits: Final = bits
+        self.stars: Final = count * width
         self.starred: Final = starred
         self.tuples: Final = len(cells)
 
@@ -56,7 +55,7 @@ class SmallTable(Propagator):
         checks: i64 = 0
         for position in range(len(self.scope)):
             column, left = self.columns[position], self.scope[position].word
-            union: u64 = 0
+            union = column.bits[column.stars]
             while left != 0:
                 index = lowest(left)
                 union |= column.bits[index]
@@ -69,15 +68,16 @@ class SmallTable(Propagator):
         free: i64 = 0
         for position in range(len(self.scope)):
             x = self.scope[position]
-            if x.size > 1:
-                column, left = self.columns[position], x.word
+            column = self.columns[position]
+            if x.size > 1 and column.bits[column.stars] & valid == 0:
+                left = x.word
                 kept: u64 = 0
                 while left != 0:
                     index = lowest(left)
                     kept |= bit(index) if column.bits[index] & valid != 0 else u64(0)
                     left &= left - 1
                 x.keep_word(kept)
-                free += 1 if x.size > 1 else 0
+            free += 1 if x.size > 1 else 0
         return free > 1 or self.entail()
 
 
@@ -109,10 +109,11 @@ class TupleBits(Propagator):
         """Drops the tuples that this variable's removals have made invalid."""
         x, column, start = self.scope[position], self.columns[position], self.starts[position]
         live, removed = self.live.values[0], self.sizes.values[position] - x.size
-        by_removals = 0 < removed < x.size and not column.starred
+        by_removals = 0 < removed < x.size
         self.meter.spend(live * (removed if by_removals else x.size))
         for at in range(live):
-            self.scratch[at] = 0
+            word = column.stars + self.order[at]
+            self.scratch[at] = column.bits[word] if column.starred and not by_removals else u64(0)
         first = i64(0) if by_removals else x.first >> 6
         end = self.starts[position + 1] - start if by_removals else (x.last >> 6) + 1
         for k in range(first, end):
@@ -182,6 +183,11 @@ class CompactTable(TupleBits):
 
     def _filter(self, position: i64, x: Variable) -> None:
         column, first, live = self.columns[position], self.firsts[position], self.live.values[0]
+        if column.starred:
+            for at in range(live):
+                word = self.order[at]
+                if column.bits[column.stars + word] & self.valid.values[word] != 0:
+                    return
         size = checks = x.size
         for k in range(x.first >> 6, (x.last >> 6) + 1):
             left = x.mask(k)
@@ -193,7 +199,7 @@ class CompactTable(TupleBits):
                 word = self.residues[slot]
                 if column.bits[row + word] & self.valid.values[word] != 0:
                     continue
-                at: i64 = 0
+                at = 0
                 while at < live:
                     word = self.order[at]
                     if column.bits[row + word] & self.valid.values[word] != 0:

@@ -29,12 +29,16 @@ def _translated(x: Variable, offset: i64, universe: Universe, k: i64) -> u64:
         return x.mask(k)
     word: u64 = 0
     if x.size <= last - first:
-        value, top = x.next(universe.value(first) - offset - 1), universe.value(last) - offset
-        while value <= x.hi and value <= top:
-            index = universe.index(value + offset)
+        bottom, top = universe.value(first) - offset, universe.value(last) - offset
+        if bottom > x.hi or top < x.lo:
+            return 0
+        own = x.first if bottom <= x.lo else x.next_index(x.universe.ceiling(bottom) - 1)
+        end = x.last if top >= x.hi else x.universe.floor(top)
+        while own <= end:
+            index = universe.index(x.universe.value(own) + offset)
             if index >= 0:
                 word |= bit(index)
-            value = x.next(value)
+            own = x.next_index(own)
     else:
         for index in range(first, last + 1):
             if x.has(universe.value(index) - offset):

@@ -115,6 +115,15 @@ def test_a_small_predicate_on_two_variables_is_arc_consistent():
         check(rng, 2, "small", Intension(test), consistency="domain")
 
 
+def test_a_sum_of_two_small_variables_is_domain_consistent():
+    for seed in range(ROUNDS):
+        rng = random.Random(seed)
+        x, y, z = rng.sample([Var(0), Var(1), Var(2)], 3)
+        total = Call("add", (Call(rng.choice(["add", "sub"]), (x, y)), rng.randint(-2, 2)))
+        sides = rng.choice([(total, z), (z, total)])
+        check(rng, 3, "small", Intension(Call("eq", sides)), consistency="domain")
+
+
 def condition(rng, leaves):
     if rng.random() < 0.3:
         return Condition(rng.choice(["in", "notin"]), Domain.of(rng.sample(range(-6, 8), 5)))

@@ -1,9 +1,7 @@
 """sum, minimum and maximum."""
 
-from solvers.model.domain import Domain
 from solvers.model.globals import Extremum, Sum
 from solvers.posting.builder import Builder
-from solvers.posting.ranges import complement
 from solvers.posting.registry import post
 from solvers.posting.sums import LinearForm
 from solvers.propagators.arithmetic import Extreme
@@ -14,12 +12,7 @@ def _(constraint: Sum, b: Builder) -> None:
     form = LinearForm(b)
     for coefficient, term in zip(constraint.coefficients, constraint.terms, strict=True):
         form.include(b.term(term), coefficient)
-    op, operand = constraint.condition.op, constraint.condition.operand
-    if isinstance(operand, Domain):
-        form.confine(operand if op == "in" else complement(operand))
-    else:
-        form.include(b.term(operand), -1)
-        form.compare(op)
+    form.meet(constraint.condition)
 
 
 @post.register
