@@ -1,5 +1,6 @@
 """The entry point: finds the command, and turns input errors into one message and exit 2."""
 
+import os
 import sys
 from importlib import import_module
 from io import TextIOWrapper
@@ -38,6 +39,7 @@ def _options(
 def main() -> None:
     if isinstance(sys.stdout, TextIOWrapper):  # a redirected report is the same in every locale
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would count as CPU time
     arguments = [argument for argument in sys.argv[1:] if argument != "--debug"]
     app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
     app.callback()(_options)
