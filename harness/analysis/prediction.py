@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from harness.analysis.complementarity import p_in_samples, p_of_pairs, pair_names, standard_ranks
+from harness.analysis.complementarity import p_in_samples, p_of_pairs, standard_ranks
 from harness.analysis.grid import Floats, Grid
 from harness.analysis.resampling import RESAMPLES, Units
 
@@ -15,18 +15,23 @@ Mixes = Mapping[tuple[str, str], str]  # the entrant that interleaves a and b, f
 
 
 def gains(grid: Grid, members: Sequence[str], mixes: Mixes) -> pd.DataFrame:
-    """Each pair's p and gains on all instances, then the controls: a heuristic with itself."""
+    """Each pair's p and gains on all instances, then the controls: a heuristic with itself.
+
+    A control's p is that between the heuristic and the control: the noise floor.
+    """
     units = Units.single(grid)
     whole = np.ones((1, len(units)), np.float32)
     alone = grid.of_entrants(members)
     both = [*combinations(members, 2), *((name, name) for name in members)]
     measures = _gains(grid, units, whole, both, mixes)
-    table = pd.concat(
-        [pair_names(alone).assign(p=p_of_pairs(alone)), pd.DataFrame({"a": members, "b": members})],
-        ignore_index=True,
-    ).assign(**{name: values[0] for name, values in measures.items()})
-    table["net_gain"] = table["net_gain"].where(table["a"] != table["b"])
-    return table.sort_values("p", ascending=False, kind="stable", ignore_index=True)
+    floors = [p_of_pairs(grid.of_entrants([name, mixes[name, name]]))[0] for name in members]
+    table = pd.DataFrame(both, columns=["a", "b"]).assign(
+        control=[a == b for a, b in both],
+        p=[*p_of_pairs(alone), *floors],
+        **{name: values[0] for name, values in measures.items()},
+    )
+    table["net_gain"] = table["net_gain"].mask(table["control"])
+    return table.sort_values(["control", "p"], ascending=[True, False], ignore_index=True)
 
 
 def correlations(grid: Grid, members: Sequence[str], mixes: Mixes) -> pd.DataFrame:

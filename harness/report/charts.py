@@ -120,22 +120,25 @@ def sample_boxes(quantiles: pd.DataFrame, scope: Scope) -> Chart:
 
 
 def gain(table: pd.DataFrame, scope: Scope) -> Chart:
-    """Pairs as dots, and the range of the controls as a band."""
+    """Pairs as dots; the controls as rings, and the range of their gains as a band."""
     loose = alt.Scale(padding=12, nice=False)
-    pairs, controls = table.dropna(subset="p"), table[table["p"].isna()]
+    controls = table[table["control"]]
     y = alt.Y("gain:Q", title="Instances gained over the better member", scale=loose)
     band = pd.DataFrame({"gain": [controls["gain"].min()], "to": [controls["gain"].max()]})
     layers = [
         alt.Chart(band).mark_rect(fill="#e4e4e4", stroke="#aaa").encode(y=y, y2="to:Q"),
-        alt.Chart(pairs)
-        .mark_circle(color=_INK, size=70, opacity=0.75)
+        alt.Chart(table)
+        .mark_point(stroke=_INK, size=70, opacity=0.75)
         .encode(
             x=alt.X("p:Q", title="p-complementarity", scale=loose),
             y=y,
+            fill=alt.when(alt.datum.control).then(alt.value("white")).otherwise(alt.value(_INK)),
             tooltip=["a:N", "b:N", *_tips("p", "gain")],
         ),
     ]
-    return finished(layers, "Gain under uniform; the band spans the controls", scope, _HEIGHT)
+    return finished(
+        layers, "Gain under uniform; the rings and the band are the controls", scope, _HEIGHT
+    )
 
 
 def _lines(

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from harness.experiment.suite import find_sources
 from harness.report.follow_up import POLICIES, mix
-from harness.studies.complementarity_plan import UNIFORM, extreme_pairs, more_arms
+from harness.studies.complementarity_plan import CONTROLS, UNIFORM, extreme_pairs, more_arms
 from harness.studies.complementarity_report import document
 from harness.studies.publishing import WITH_PAGE, publish
 from harness.studies.steps import DEMO_CPU_S, DEMO_SUITE, Stages, standalone
@@ -49,5 +49,5 @@ def run(
     pairs = extreme_pairs(alone)
     paired = stages.run(*(mix(policy, *pair) for policy in POLICIES for pair in pairs.values()))
     bandits = more_arms(paired.grid, pairs)
-    findings = document(stages.run(*bandits, *UNIFORM.values()), pairs, bandits)
+    findings = document(stages.run(*bandits, *UNIFORM.values(), shuffled=CONTROLS), pairs, bandits)
     return publish(findings, out, WITH_PAGE)

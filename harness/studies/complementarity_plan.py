@@ -16,7 +16,10 @@ Pairs = Mapping[str, list[str]]  # by the role that a pair plays
 
 # The paper chooses its pairs on about a fifth of its suite: 150 instances. Fewer would be noise.
 SAMPLE_SHARE, SMALLEST_SAMPLE = 0.2, 150
+ADAPTIVE = [name for name in HEURISTICS if name != "rand"]
 UNIFORM = {pair: mix("uniform", *pair) for pair in combinations_with_replacement(HEURISTICS, 2)}
+# These run shuffled: on A's own draws, uniform(A,A) would repeat A's tree and show no luck at all.
+CONTROLS = [UNIFORM[name, name] for name in HEURISTICS]
 
 
 def ranked(grid: Grid) -> Grid:
@@ -47,5 +50,4 @@ def more_arms(grid: Grid, pairs: Pairs) -> list[str]:
     members = {mix("ucb1", *pair): pair for pair in pairs.values()}
     best = members[scores(grid.of_entrants(list(members)))["entrant"][0]]
     third = next(name for name in ranked(grid).entrants if name not in best)
-    adaptive = [name for name in HEURISTICS if name != "rand"]
-    return [mix("ucb1", *arms) for arms in (best, sorted([*best, third]), adaptive, HEURISTICS)]
+    return [mix("ucb1", *arms) for arms in (best, sorted([*best, third]), ADAPTIVE, HEURISTICS)]

@@ -14,13 +14,14 @@ from harness.report.advice import FEWEST_SOLVED
 from harness.report.document import Column, Document, Table, counted, number
 from harness.report.figures import pair_cactus
 from harness.report.follow_up import POLICIES, mix
-from harness.studies.complementarity_plan import UNIFORM, Pairs, ranked, sampled
+from harness.studies.complementarity_plan import ADAPTIVE, UNIFORM, Pairs, ranked, sampled
 from harness.studies.steps import HEURISTICS
 
 _MEASURES = {
     "gain": "Solved, over the better member",
     "saving": "PAR2 saved, over the better member",
     "net_gain": "Solved, over the better control",
+    "adaptive": "Solved, in the 10 pairs without rand",
 }
 
 
@@ -35,6 +36,9 @@ def document(report: Report, pairs: Pairs, bandits: Sequence[str]) -> Document:
     boxes = complementarity.sample_quantiles(complementarity.sample_study(alone))
     gains = prediction.gains(grid, HEURISTICS, UNIFORM)
     correlations = prediction.correlations(grid, HEURISTICS, UNIFORM)
+    # The pairs with rand have both a low p and a loss, which alone can make a correlation.
+    adaptive = prediction.correlations(grid, ADAPTIVE, UNIFORM).head(1).assign(measure="adaptive")
+    correlations = pd.concat([correlations, adaptive], ignore_index=True)
 
     @cache
     def figures() -> dict[str, charts.Chart]:
@@ -102,7 +106,8 @@ def _gains(gains: pd.DataFrame) -> Table:
     ]
     note = (
         "What uniform(A,B) gains over its better member: instances solved, and a share of PAR2. "
-        "The controls, uniform(A,A), repeat A's search: they show timing noise and overhead."
+        "The controls, uniform(A,A), are A with other random draws. Their gain, and their p with "
+        "A, are what chance alone gives."
     )
     return Table("Every pair under uniform", gains, columns, note)
 
@@ -117,18 +122,21 @@ def _correlations(correlations: pd.DataFrame, units: str) -> Table:
     note = (
         f"Spearman's ρ between p and gain over the 15 pairs. The first averages {RESAMPLES:,} "
         f"random halvings of the {units}, p from one half and gain from the other. Its one-sided "
-        "p-value permutes the six heuristics. The verdict rests on the first row."
+        "p-value permutes the heuristics. The verdict rests on the first row."
     )
     frame = correlations.assign(measure=correlations["measure"].map(_MEASURES))
     return Table("Does p predict the gain?", frame, columns, note)
 
 
 def _verdict(report: Report, gains: pd.DataFrame, correlations: pd.DataFrame) -> Iterator[str]:
-    pairs, controls = gains.dropna(subset="p"), gains.loc[gains["p"].isna(), "gain"]
+    def stated(row: pd.Series) -> str:
+        return f"{number(row['rho'], 'share')} (p-value {number(row['p_value'], 'p_value')})"
+
+    pairs, controls = gains[~gains["control"]], gains[gains["control"]]
     test = correlations.iloc[0]
     figures = (
         f"measured on different instances, their rank correlation over the {len(pairs)} pairs is "
-        f"{number(test['rho'], 'share')} (p-value {number(test['p_value'], 'p_value')})"
+        f"{stated(test)}. Without rand it is {stated(correlations.iloc[-1])}"
     )
     if pairs["p"].nunique() == 1 or pairs["gain"].nunique() == 1:
         yield "These runs cannot tell whether p predicts a pair's gain: the pairs do not differ."
@@ -140,7 +148,11 @@ def _verdict(report: Report, gains: pd.DataFrame, correlations: pd.DataFrame) ->
         f"Under uniform, {(pairs['gain'] > 0).sum()} pairs solve more than their better member and "
         f"{(pairs['gain'] < 0).sum()} solve fewer. Gains run from {number(pairs['gain'].min())} to "
         f"{number(pairs['gain'].max())} instances; those of the controls, uniform(A,A), from "
-        f"{number(controls.min())} to {number(controls.max())}."
+        f"{number(controls['gain'].min())} to {number(controls['gain'].max())}."
+    )
+    yield (
+        f"The pairs' p reaches {pairs['p'].max():.3f}. Between a heuristic and its own control, "
+        f"by chance alone, it reaches {controls['p'].max():.3f}."
     )
     solved = report.grid.counted.sum()
     doubt = ": too few to rely on" if solved < FEWEST_SOLVED else ""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import instances
-from harness.experiment import Experiment, LimitsTable
+from harness.experiment import EntrantTable, Experiment, LimitsTable
 from harness.report import Report
 from harness.runner import run_experiment
 
@@ -15,13 +15,15 @@ DEMO_CPU_S = 1.0
 
 
 def standalone(suite: Sequence[str], cpu_s: float, seeds: int = 1) -> Experiment:
-    """The paper's six heuristics, which under `luby` differ in nothing but the variable order."""
+    """The paper's six heuristics, which under `luby` differ in nothing but the variable order.
+
+    All break ties by a uniform draw, so a seed changes their search.
+    """
     return Experiment(
         instances=list(suite),
         entrants=list(HEURISTICS),
         profile="luby",
         seeds=list(range(seeds)),
-        shuffle=seeds > 1,
         limits=LimitsTable(cpu_s=cpu_s),
         source="the suite",
         text="",
@@ -36,9 +38,12 @@ class Stages:
     out: Path
     jobs: int | None
 
-    def run(self, *entrants: str) -> Report:
+    def run(self, *entrants: str, shuffled: Sequence[str] = ()) -> Report:
         """Adds these entrants, and runs whatever is not stored yet."""
-        names = list(dict.fromkeys([*self.experiment.entrants, *entrants]))
-        self.experiment = self.experiment.model_copy(update={"entrants": names})
+        names = list(dict.fromkeys([*self.experiment.entrants, *entrants, *shuffled]))
+        tables = dict.fromkeys(shuffled, EntrantTable(options={"shuffle": True}))
+        self.experiment = self.experiment.model_copy(
+            update={"entrants": names, "entrant": self.experiment.entrant | tables}
+        )
         run_experiment(self.experiment, self.out, self.jobs)
         return Report(self.out)

@@ -2,6 +2,7 @@ import json
 import re
 import subprocess
 import sys
+from itertools import combinations
 
 import pytest
 
@@ -10,6 +11,7 @@ from harness.store import load
 from harness.store.records import Ending, EntrantFacts, InstanceFacts, Limits, Run
 from harness.store.writer import Writer
 from harness.studies import demo, run_study, steps
+from harness.studies.complementarity_plan import CONTROLS, UNIFORM
 from solvers.errors import InputError
 from solvers.outcome import Status
 
@@ -63,6 +65,21 @@ def test_the_study_follows_the_papers_method(scripted, tmp_path):
     assert study["table_1"][0]["par2"] == 62 * 0.25 + 28 * 2
     assert (len(study["pairs"]), len(study["gains"]), len(load(out).entrants)) == (15, 21, 34)
     assert len(list(out.glob("figures/cactus-*.pdf"))) == 4
+
+
+def test_a_control_searches_another_tree_than_its_heuristic(tmp_path):
+    pigeons = "".join(f"<args> x[{a}] x[{b}] </args>" for a, b in combinations(range(5), 2))
+    (tmp_path / "pigeons.xml").write_text(
+        f"""<instance format="XCSP3" type="CSP">
+        <variables> <array id="x" size="[5]"> 0..6 </array> </variables> <constraints>
+        <group> <intension> gt(dist(%0,%1),1) </intension> {pigeons} </group>
+        </constraints> </instance>"""
+    )
+    stages = steps.Stages(steps.standalone([str(tmp_path / "pigeons.xml")], 20), tmp_path / "r", 1)
+    runs = stages.run(shuffled=CONTROLS).runs.set_index("entrant")
+    assert runs["solved"].all()
+    work = runs["checks"]
+    assert sum(work[name] != work[UNIFORM[name, name]] for name in steps.HEURISTICS) >= 4
 
 
 def test_the_demo_combines_the_most_complementary_pair(scripted, tmp_path, capsys):
