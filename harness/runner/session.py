@@ -21,7 +21,7 @@ from harness.runner.entrant import External, Native
 from harness.runner.interruption import deferred_signals
 from harness.runner.job import Lost, Pool
 from harness.runner.pool import LocalPool
-from harness.store.hashes import Hashes, stamp
+from harness.store.hashes import Hashes, digest, same_writing, stamp
 from harness.store.records import Ending
 from harness.store.writer import Writer
 from solvers.errors import InputError, unknown
@@ -175,9 +175,9 @@ def execute(
 ) -> tuple[int, int]:
     """Returns the numbers of runs stored and lost."""
     ran = lost = 0
-    stamps = {instance.path: instance.stamp for instance in plan.instances}
-    for entrant in plan.entrants:
-        stamps.update(entrant.files.items())
+    known = {one.path: (one.stamp, one.facts.hash) for one in plan.instances}
+    code = {path: made for entrant in plan.entrants for path, made in entrant.files.items()}
+    known.update((path, (made, digest(path))) for path, made in code.items())
     writer.commit()
     committed = time.monotonic()
     with display.progress(plan):
@@ -186,11 +186,8 @@ def execute(
             for finished in dispatch(pool, work, stop):
                 for job, result in finished:
                     for path in (job.path, *job.entrant.files):
-                        if isinstance(path, Path) and stamp(path) != stamps[path]:
-                            raise InputError(
-                                f"{path} changed during the experiment; the runs from before "
-                                "are stored, and `arena run --dry-run` shows what is now stale"
-                            )
+                        if isinstance(path, Path):
+                            known[path] = _unchanged(path, *known[path])
                     if isinstance(result, Lost):
                         lost += 1
                         display.say(f"Not stored: {job}: {result.cause}")
@@ -204,3 +201,14 @@ def execute(
         finally:
             writer.commit()
     return ran, lost
+
+
+def _unchanged(path: Path, made: str, content: str) -> tuple[str, str]:
+    """The file's stamp now, and its hash. A new hard link or mode changes only the stamp."""
+    now = stamp(path)
+    if now != made and not (same_writing(now, made) and digest(path) == content):
+        raise InputError(
+            f"{path} changed during the experiment; the runs from before "
+            "are stored, and `arena run --dry-run` shows what is now stale"
+        )
+    return now, content

@@ -12,6 +12,11 @@ def stamp(path: Path) -> str:
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
+def same_writing(one: str, other: str) -> bool:
+    """Whether two stamps agree in size and in the time of the last write."""
+    return one.split()[:2] == other.split()[:2]
+
+
 def digest(path: Path) -> str:
     with path.open("rb") as file:
         return file_digest(file, "sha256").hexdigest()

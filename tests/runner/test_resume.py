@@ -98,6 +98,11 @@ def test_a_solver_that_changes_during_the_experiment_stops_it(bench):
     assert load(bench.out).runs.empty
 
 
+def test_a_new_link_or_mode_does_not_stop_the_experiment(bench):
+    body = f"os.chmod(__file__, 0o600); os.link('{bench.folder}/sat.xml', 'link'); honest()"
+    assert bench.run({"it": body}, seeds=[0, 1]).solved.sum() == 2
+
+
 def test_a_stale_runs_solution_still_refutes(bench):
     bench.run({"it": "honest()"})
     assert list(bench.run({"it": 'say("s UNSATISFIABLE")'}).outcome) == ["wrong"]
