@@ -168,6 +168,7 @@ def test_an_interruption_loses_only_the_runs_in_flight(bench, how):
     bench.until(lambda: started.exists() and stored_runs(bench) == 1)
     family = psutil.Process(runner.pid).children(recursive=True)
     if how == "SIGINT":
+        assert not any(one.net_connections() for one in (psutil.Process(runner.pid), *family))
         assert "already running" in bench.arena("run", "e.toml", "--out", "out", code=2)
         assert "1 of 2 runs done: running" in bench.arena("status", "out")
     if how == "shutdown":
