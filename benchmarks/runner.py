@@ -31,17 +31,17 @@ BUSY = ["sh", "-c", "while :; do :; done", "{instance}"]
 def experiment(folder: Path, command: list[str] | None, **keys: Any) -> Experiment:
     (folder / "tiny.xml").write_text(UNSATISFIABLE)
     table = {"command": command} if command else {"config": "default"}
-    keys |= {"instances": "tiny.xml", "entrant": {"it": table}, "base": folder, "batches": False}
+    keys |= {"instances": "tiny.xml", "entrant": {"it": table}, "base": folder}
     return Experiment.model_validate(keys)
 
 
-def overhead_ms(folder: Path, command: list[str] | None, runs: int) -> float:
+def overhead_ms(folder: Path, command: list[str] | None, runs: int, batches: bool = False) -> float:
     """All the wall time of one more run that does next to nothing, on one job."""
     times: list[float] = []
     for count in (1, 1, runs + 1):
         began = time.perf_counter()
         out = folder / f"out{len(times)}"
-        planned = experiment(folder, command, seeds=range(count))
+        planned = experiment(folder, command, seeds=range(count), batches=batches)
         run_experiment(planned, out, 1, quiet=True, try_first=False)
         times.append(time.perf_counter() - began)
     assert load(out).runs["solved"].sum() == runs + 1
@@ -114,7 +114,8 @@ def main() -> None:
     parser.add_argument("--quick", action="store_true", help="a tenth of the size")
     n = 1 if parser.parse_args().quick else 10
     measures: list[tuple[str, str, Any, tuple[Any, ...]]] = [
-        ("overhead of a native run", "ms (target 10)", overhead_ms, (None, 100 * n)),
+        ("overhead of a native run", "ms (target 10)", overhead_ms, (None, 1000 * n, True)),
+        ("the same with batches = false", "ms", overhead_ms, (None, 100 * n)),
         ("overhead of an external run", "ms (target 25)", overhead_ms, (INSTANT, 100 * n)),
         ("the monitor", "% of a core (target 2)", monitor_percent, (3 * n,)),
         ("a 0.5 s limit is passed by at most", "ms (target 100)", lateness_ms, (2 * n,)),
