@@ -21,9 +21,8 @@ def command(
 
     output = sys.stdin.buffer.read() if str(answer) == "-" else answer.read_bytes()
     try:
-        problem = read(file)
+        verdict = check(read(file), output.decode(errors="replace"))
     except UnsupportedError as error:
         raise InputError(f"{file}: cannot be checked, as it is unsupported: {error}") from error
-    verdict = check(problem, output.decode(errors="replace"))
     print(verdict)
     raise typer.Exit(0 if verdict.valid else 1)

@@ -97,6 +97,9 @@ class Declarations:
     def _parse(self, text: str, symbolic: bool) -> Domain:
         symbols = self._scope.symbols
         if symbolic:
+            # As a symbol, 1 would change what that number means in every constraint.
+            for word in filter(syntax.INTEGER.fullmatch, text.split()):
+                raise MalformedError(f"the symbolic value {excerpt(word)} is a number")
             domain = Domain.of(symbols.setdefault(word, len(symbols)) for word in text.split())
         else:
             domain = syntax.integer_set(text)

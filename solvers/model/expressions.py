@@ -11,6 +11,10 @@ from dataclasses import dataclass
 from math import prod
 from typing import Literal, TypeAlias
 
+from solvers.errors import UnsupportedError
+
+_MAX_POWER_BITS = 1 << 13
+
 
 @dataclass(frozen=True, slots=True)
 class Var:
@@ -47,7 +51,11 @@ def _mod(a: int, b: int) -> int:
 
 
 def _pow(a: int, b: int) -> int:
-    return int(a**b) if b >= 0 else _div(1, a**-b)
+    if b < 0:
+        return _div(1, a if b % 2 else a * a) if abs(a) <= 1 else 0
+    if abs(a) > 1 and b * a.bit_length() > _MAX_POWER_BITS:
+        raise UnsupportedError(f"a power with the exponent {b}, which is too large to compute")
+    return int(a**b)
 
 
 def _sqr(a: int) -> int:

@@ -57,6 +57,7 @@ def test_a_faulty_constraint_is_named_with_its_file_and_line(text, model):
     ("variables", "message"),
     [
         ('<var id="a"> 1 </var><array id="a" size="[2]"> 1 </array>', "'a' is declared twice"),
+        ('<var id="a" type="symbolic"> red 1 </var>', "the symbolic value '1' is a number"),
         ('<var id="ab"> 1 </var><var id="c" as="abb"/>', "as= target 'abb': did you mean 'ab'"),
         ('<var id="a"> 1..b </var>', "'b' is not an integer"),
         ('<var id="a"/>', "the domain is empty"),
