@@ -11,6 +11,7 @@ from solvers.engine.meter import StoppedError
 from solvers.outcome import Budget
 
 STOP_SIGNALS = (signal.SIGTERM, signal.SIGXCPU, signal.SIGINT)
+INTERRUPT_EVERY_S = 0.1
 
 
 @contextmanager
@@ -24,6 +25,31 @@ def handling(numbers: tuple[int, ...], handler: Callable[[int], None]) -> Iterat
     finally:
         for number, previous in before.items():
             signal.signal(number, signal.SIG_DFL if previous is None else previous)
+
+
+@contextmanager
+def interrupting(watch: Callable[[], None]) -> Iterator[None]:
+    """Calls `watch` from a timer, so that it stops interpreted code that never polls.
+
+    It does nothing outside the main thread, or if the caller has an alarm of its own set.
+    """
+
+    def look(number: int) -> None:
+        try:
+            watch()
+        except StoppedError:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            raise
+
+    taken = signal.getitimer(signal.ITIMER_REAL)[0] > 0
+    with handling(() if taken else (signal.SIGALRM,), look) as on:
+        try:
+            if on:
+                signal.setitimer(signal.ITIMER_REAL, INTERRUPT_EVERY_S, INTERRUPT_EVERY_S)
+            yield
+        finally:
+            if on:
+                signal.setitimer(signal.ITIMER_REAL, 0)
 
 
 class Watch:

@@ -10,7 +10,7 @@ from solvers.configuration import Configuration, configure
 from solvers.engine.meter import NO_LIMIT, Meter, StoppedError
 from solvers.engine.state import State
 from solvers.errors import InputError, UnsupportedError
-from solvers.limits import STOP_SIGNALS, Watch, handling
+from solvers.limits import STOP_SIGNALS, Watch, handling, interrupting
 from solvers.maxcsp.search import LocalSearch
 from solvers.model.problem import Problem
 from solvers.outcome import Budget, OnViolated, Outcome, Status
@@ -50,12 +50,14 @@ def solve(
         stack.enter_context(_no_collection())
         try:
             if configuration.is_local:
-                local = LocalSearch(structure.problem, configuration, seed, meter)
+                with interrupting(watch):
+                    local = LocalSearch(structure.problem, configuration, seed, meter)
                 outcome.load_s = process_time() - watch.began
                 local.node_limit = _limit(budget.nodes)
                 local.finish(on_violated)
             else:
-                network = structure.network(configuration.options.propagation)
+                with interrupting(watch):
+                    network = structure.network(configuration.options.propagation)
                 outcome.load_s = process_time() - watch.began
                 if configuration.sources:
                     from solvers.configuration.users import blaming

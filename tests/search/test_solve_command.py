@@ -52,7 +52,7 @@ def test_a_signal_brings_the_best_solution_so_far(number, make, saved):
 
 
 def test_the_time_limit_stops_loading_too(monkeypatch):
-    monkeypatch.setattr(solving, "read", lambda _: os.read(os.pipe()[0], 1))
+    monkeypatch.setattr(solving, "load", lambda _: os.read(os.pipe()[0], 1))
     outcome = solving.solve("never-ends.xml", time_limit=0.05).outcome
     assert (outcome.status, outcome.stopped_by) == (Status.UNKNOWN, "time")
 

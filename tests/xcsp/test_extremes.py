@@ -1,0 +1,54 @@
+"""Instances at the edges: vast exponents, and constraints that take long to post."""
+
+import os
+import signal
+from itertools import product
+
+import pytest
+
+from harness.verify import check, verify
+from solvers import native
+from solvers.configuration import configure
+from solvers.errors import UnsupportedError
+from solvers.outcome import Budget, Status
+
+VAST = 10**17
+POWER = "<intension> eq(pow(x[0],x[1]),x[2]) </intension>"
+WIDE = f'<array id="x" size="[3]"> -{VAST + 1}..{VAST + 1} </array>'
+
+
+def test_a_vast_negative_exponent_is_checked_at_once(model):
+    problem = model(POWER, WIDE)
+    results = {-7: (0, 0), -1: (1, -1), 0: (None, None), 1: (1, 1), 2: (0, 0)}
+    for base, odd, result in product(results, [0, 1], [-1, 0, 1]):
+        holds = verify(problem, [base, -VAST - odd, result]) is None
+        assert holds == (results[base][odd] == result)
+
+
+def test_a_power_too_large_to_compute_is_refused(model):
+    problem = model(POWER, WIDE)
+    assert check(problem, f"v -1 {VAST} 1").valid
+    with pytest.raises(UnsupportedError, match="too large to compute"):
+        check(problem, f"v 2 {VAST} 0")
+
+
+@pytest.fixture
+def endless(model):
+    """Posting it never polls the meter, and would outlast any test."""
+    return model(f"<intension> ge({'div(x[0],' * 60}x[1]{')' * 60},0) </intension>")
+
+
+def test_the_time_limit_stops_the_posting_of_one_constraint(endless):
+    outcome = native.solve(endless, configure(), budget=Budget(wall_s=0.2))
+    assert (outcome.status, outcome.stopped_by) == (Status.UNKNOWN, "time")
+    assert signal.getitimer(signal.ITIMER_REAL) == (0, 0)
+
+
+def test_a_signal_stops_the_posting_of_one_constraint(endless):
+    before = signal.signal(signal.SIGVTALRM, lambda *_: os.kill(os.getpid(), signal.SIGTERM))
+    signal.setitimer(signal.ITIMER_VIRTUAL, 0.2)
+    try:
+        assert native.solve(endless, configure()).stopped_by == "signal"
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, before)
