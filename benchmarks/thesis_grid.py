@@ -26,7 +26,7 @@ def main() -> None:
             "generate": {"model": "F", "n": 20, "m": 10, "p1": axis, "p2": axis, "count": count},
             "entrants": [f"{x}+{value}" for x in VARIABLE_ORDERS for value in VALUE_ORDERS],
             "profile": "classic",
-            "limits": {"checks": 1_000_000, "memory_mb": 512},
+            "limits": {"checks": 10_000_000, "memory_mb": 512},
         }
     )
     with TemporaryDirectory() as folder:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from harness.report.document import Scope, printable
 
-Chart: TypeAlias = alt.LayerChart | alt.FacetChart
+Chart: TypeAlias = alt.LayerChart | alt.FacetChart | alt.VConcatChart
 
 _WIDTH, _HEIGHT, _LINE = 480, 320, 14
 _INK = "#1f3b5c"
@@ -227,11 +227,14 @@ def _caption(words: str, width: int) -> list[str]:
 def finished(
     layers: list[Any], title: str, scope: Scope, height: int, width: int = _WIDTH
 ) -> Chart:
+    return styled(alt.layer(*layers).properties(width=width, height=height), title, scope)
+
+
+def styled(drawn: Any, title: str, scope: Scope) -> Chart:
     subtitle = _caption(f"{scope.budget}; {scope.instance_set}", 80)
     heading = alt.Title(_caption(title, 65), subtitle=subtitle, anchor="start", offset=12)
     chart: Chart = (
-        alt.layer(*layers)
-        .properties(title=heading, width=width, height=height, padding=12)
+        drawn.properties(title=heading, padding=12)
         .configure_axis(labelLimit=0, labelFontSize=11, gridColor="#e8e8e8", titleFontWeight=400)
         .configure_view(stroke=None)
     )

@@ -1,0 +1,65 @@
+"""The thesis's statistics (its appendix A), on tables with a column of costs for each entrant."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from harness.training.measures import welch_p
+
+ALPHA = 0.10
+NO_WINNER = "none"
+
+
+def below(a: "pd.Series[float]", b: "pd.Series[float]") -> float:
+    """The p-value of Welch's test that a's mean is below b's."""
+    return welch_p(a.to_numpy(), b.to_numpy())
+
+
+def _welch(*summaries: Any) -> Any:
+    with np.errstate(all="ignore"):
+        test = stats.ttest_ind_from_stats(*summaries, equal_var=False, alternative="less")
+    return np.nan_to_num(test.pvalue, nan=1.0)
+
+
+def winners(checks: pd.DataFrame, points: pd.DataFrame) -> pd.DataFrame:
+    """At each point, the entrant whose mean is significantly below that of every other."""
+    groups = checks.groupby([points[key] for key in points])
+    means = groups.mean()
+    mean, spread, count = means.to_numpy(), groups.std().to_numpy(), groups.count().to_numpy()
+    best = mean.argmin(axis=1)[:, None]
+    own = (np.take_along_axis(values, best, axis=1) for values in (mean, spread, count))
+    beaten = (_welch(*own, mean, spread, count) < ALPHA).sum(axis=1)
+    names = np.where(beaten == checks.shape[1] - 1, checks.columns[best[:, 0]], NO_WINNER)
+    return means.index.to_frame(index=False).assign(winner=names)
+
+
+def hardest(checks: pd.DataFrame, count: int) -> pd.DataFrame:
+    """Each entrant's own greatest costs."""
+    return pd.DataFrame({name: checks[name].nlargest(count).to_numpy() for name in checks})
+
+
+def intervals(checks: pd.DataFrame) -> pd.DataFrame:
+    """Each entrant's median, and its mean with a 95% interval, cut off at 0."""
+    mean, half = checks.mean(), checks.sem() * stats.t.ppf(0.975, checks.count() - 1)
+    columns = {"median": checks.median(), "mean": mean}
+    columns |= {"mean_low": (mean - half).clip(lower=0), "mean_high": mean + half}
+    return pd.DataFrame(columns).rename_axis("entrant").reset_index()
+
+
+def boxes(checks: pd.DataFrame) -> pd.DataFrame:
+    """Least, quartiles and greatest; notches that do not overlap show different medians."""
+    table = checks.quantile([0, 0.25, 0.5, 0.75, 1]).T
+    table.columns = pd.Index(["least", "q25", "median", "q75", "greatest"])
+    half = 1.57 * (table["q75"] - table["q25"]) / np.sqrt(checks.count())
+    table = table.assign(notch_low=table["median"] - half, notch_high=table["median"] + half)
+    return table.rename_axis("entrant").reset_index()
+
+
+def crossover(satisfiable: "pd.Series[float]") -> float:
+    """Where a share, indexed by tightness, first falls through one half; NaN if it does not."""
+    x, y = satisfiable.dropna().index.to_numpy(), satisfiable.dropna().to_numpy()
+    for at in np.flatnonzero((y[:-1] >= 0.5) & (y[1:] < 0.5)):
+        return float(x[at] + (x[at + 1] - x[at]) * (y[at] - 0.5) / (y[at] - y[at + 1]))
+    return np.nan

@@ -1,0 +1,75 @@
+"""The experiments of Ortiz-Bayliss's thesis on hyper-heuristics for variable and value ordering."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from harness.studies.classic import preliminary, suites, trained
+from harness.studies.classic.lab import Lab, refuse_options
+from harness.studies.classic.statistics import ALPHA
+from harness.studies.classic.suites import Grid
+from harness.studies.classic.trained import FRAMEWORKS, Effort
+from harness.studies.publishing import publish
+
+
+@dataclass(frozen=True)
+class Sizes:
+    grid: Grid
+    larger: Grid  # for 25 and 30 variables
+    diagonal: int  # instances at each point of p1 = p2
+    hard: int
+    structured: int  # a third of each set
+    effort: Effort
+
+
+QUICK = Sizes(Grid(0.5, 0.1, 2), Grid(0.5, 0.25, 2), 1, 6, 1, Effort(3, 4, 1))
+USUAL = Sizes(Grid(0.1, 0.05, 5), Grid(0.1, 0.1, 5), 10, 52, 3, Effort(50, 30, 25))
+PUBLISHED = Sizes(Grid(0.05, 0.05, 10), Grid(0.05, 0.05, 10), 10, 52, 3, Effort(100, 30, 100))
+
+
+def run(
+    out: Path,
+    suite: Sequence[str],
+    time_limit: float | None,
+    *,
+    quick: bool,
+    seeds: int,
+    jobs: int | None,
+) -> str:
+    refuse_options(suite, time_limit, seeds)
+    return study(out, QUICK if quick else USUAL, jobs)
+
+
+def study(out: Path | str, sizes: Sizes = USUAL, jobs: int | None = None) -> str:
+    lab = Lab(Path(out), jobs, "Thesis")
+    hard, structured = suites.hard_set(sizes.hard), suites.structured_sets(sizes.structured)
+    grids = preliminary.random_models(lab, sizes.grid, sizes.diagonal)
+    preliminary.patterns(lab, grids, sizes.grid, sizes.larger)
+    preliminary.value_orders(lab, sizes.grid)
+    preliminary.structured(lab, structured)
+    trained.simple_methods(lab, sizes.grid, hard)
+    measures = trained.frameworks(lab, sizes.effort, hard, structured)
+    effort = sizes.effort
+    notes = [
+        "The thesis's grids go by 0.05, with 10 instances a point. Its structured instances are "
+        "public series; ours are generated in their image.",
+        f"Each method was trained once: the matrix for {effort.matrix_cycles} cycles, evolution "
+        f"for {effort.evolution_cycles} with a population of {effort.population}. The thesis "
+        "trains ten times, for up to 100 cycles, and reports the best on each test set.",
+        "A run that reaches the limit counts as the limit. No test is corrected for the number "
+        "of tests, as none is in the thesis.",
+    ]
+    return publish(lab.document("Study: the thesis", list(_verdict(measures)), notes), lab.out)
+
+
+def _verdict(measures: pd.DataFrame) -> Iterator[str]:
+    unseen = measures[measures["entrant"].isin(FRAMEWORKS) & (measures["set"] != "training")]
+    yield (
+        f"In {len(unseen)} trials of a trained method on an unseen set, it needed fewer checks "
+        f"than the best single order in {(unseen['gap_closed'] > 0).sum()}. It was significantly "
+        f"better in {(unseen['p_welch'] < ALPHA).sum()} by the thesis's test (Welch, {ALPHA:.0%}). "
+        f"By a paired test at that level, it was better in {(unseen['p_value'] < ALPHA).sum()} and "
+        f"worse in {(unseen['p_worse'] < ALPHA).sum()}."
+    )

@@ -1,0 +1,109 @@
+"""The thesis's statistics, and the two studies that count checks."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from harness.report import output
+from harness.studies import neural_network, run_study, thesis
+from harness.studies.classic import statistics, suites
+from harness.studies.classic.lab import CHECKS, Costs, Lab
+from harness.studies.classic.suites import Grid
+from solvers.build import is_compiled
+from solvers.errors import InputError
+
+
+def test_a_winner_is_below_every_other_entrant_by_welchs_test():
+    random = np.random.default_rng(1)
+    checks = pd.DataFrame(random.normal([10, 11, 11.5], [1, 2, 0.5], (240, 3)), columns=[*"abc"])
+    points = pd.DataFrame({"p1": np.arange(240) // 6})
+    expected = []
+    for _, costs in checks.groupby(points["p1"]):
+        tests = {
+            a: [stats.ttest_ind(costs[a], costs[b], equal_var=False, alternative="less").pvalue
+                for b in costs if b != a]
+            for a in costs
+        }  # fmt: skip
+        expected.append(next((a for a in tests if max(tests[a]) < 0.1), "none"))
+    assert list(statistics.winners(checks, points)["winner"]) == expected
+    assert {"a", "none"} <= set(expected)
+
+
+def test_equal_constant_costs_have_no_winner_and_unequal_ones_do():
+    checks = pd.DataFrame({"a": [5.0, 5, 5, 5], "b": [5.0, 5, 4, 4]})
+    found = statistics.winners(checks, pd.DataFrame({"p1": [1, 1, 2, 2]}))
+    assert list(found["winner"]) == ["none", "b"]
+
+
+def test_notches_and_intervals_are_the_textbooks():
+    checks = pd.DataFrame({"a": np.arange(1.0, 10)})
+    (box,) = statistics.boxes(checks).itertuples()
+    assert (box.q25, box.median, box.q75) == (3, 5, 7)
+    assert box.notch_high == pytest.approx(5 + 1.57 * 4 / 3)
+    (row,) = statistics.intervals(checks).itertuples()
+    assert row.mean_high == pytest.approx(5 + 2.306 * 7.5**0.5 / 3, abs=1e-3)
+    assert statistics.crossover(pd.Series([1, 0.9, 0.1], [0.1, 0.2, 0.3])) == pytest.approx(0.25)
+    assert np.isnan(statistics.crossover(pd.Series([1, 1], [0.1, 0.2])))
+
+
+def test_no_test_set_shares_an_instance_with_the_training_set():
+    training, hard = suites.training_set(), suites.hard_set(52)
+    assert len(training) == 64 and len(set(hard)) == 52 and not set(training) & set(hard)
+
+
+def scripted_run(self, name, suite, entrants, **tables):
+    """A world where mnc halves a satisfiable search, fbz is cheap, and the matrix cheaper still."""
+    rows = []
+    for spec in suite:
+        sat = spec.parameters.get("p2", 1) < 0.52
+        for entrant in entrants:
+            checks = {"B": 4000, "J": 3000, "RB": 2000}.get(spec.model, 1000) + spec.number
+            checks *= (0.5 if sat and "mnc" in entrant else 1) * (0.6 if "fbz" in entrant else 1)
+            checks *= {"matrix": 0.1, "rand, 2-way": CHECKS}.get(entrant, 1)
+            rows.append((spec.name, entrant, "SAT" if sat else "UNSAT", True, checks, 0.01))
+    columns = ["instance", "entrant", "status", "solved", "checks", "cpu_s"]
+    return Costs.of(suite, pd.DataFrame(rows, columns=columns))
+
+
+def test_the_thesis_study_reports_what_its_runs_show(monkeypatch, tmp_path):
+    documents = []
+    monkeypatch.setattr(Lab, "run", scripted_run)
+    monkeypatch.setattr(Lab, "train", lambda *_, **__: None)
+    monkeypatch.setattr(thesis, "publish", lambda document, _: documents.append(document))
+    run_study("thesis", tmp_path, quick=True)
+    study = json.loads(output.written(documents[0], "json"))
+    ours = {row["what"]: row["ours"] for row in study["comparison"]}
+    assert ours["Cheaper branching, by instance"] == "d-way on 100%, 2-way on 0%"
+    assert ours["Mean checks"].endswith("2-way 10,000,000")
+    assert ours["Transition of RB at p1 = p2"] == "0.525"
+    assert ours["Models, hardest first"] == "B, J, RB, F"
+    assert ours["mbd against fbz, points won"] == "mbd 0, fbz 20 of 20"
+    assert ours["Beat random values, satisfiable"] == "mnc with 9 orders"
+    assert ours["Beat random values, unsatisfiable"] == "none"
+    assert ours["Best orders, composed"] == "fbz"
+    assert ours["W(best) of matrix, evolution, lvq; 27 orders, hard"] == "100%, 0%, 0%"
+    assert "In 15 trials" in study["conclusions"][0] and "order in 5." in study["conclusions"][0]
+
+
+@pytest.mark.skipif(not is_compiled(), reason="needs the compiled engine")
+def test_the_neural_network_study_runs_from_instances_to_figures(tmp_path):
+    sizes = neural_network.Sizes(Grid(0.5, 0.25, 3), Grid(0.5, 0.25, 2), 2)
+    assert "77.2% to 87.3%" in neural_network.study(tmp_path, sizes, 2)
+    study = json.loads((tmp_path / "study.json").read_text())
+    assert [row["entrant"] for row in study["table_1"]] == ["mlp 1", "mlp 2"]
+    *others, best = study["orders"]
+    assert best["w_best"] == 1 and all(best["cost"] <= row["cost"] for row in others[:4])
+    drawn = {path.stem for path in tmp_path.glob("figures/*.png")}
+    assert {"figure-1", "cost", "hardest", "network-decisions"} <= drawn
+
+
+@pytest.mark.parametrize("name", ["thesis", "neural-network"])
+def test_a_suite_or_a_folder_of_other_files_is_refused(name, tmp_path):
+    with pytest.raises(InputError, match="generates its own instances"):
+        run_study(name, tmp_path, ["suite"])
+    (tmp_path / "study.md").write_text("mine")
+    with pytest.raises(InputError, match="holds other files"):
+        run_study(name, tmp_path)
