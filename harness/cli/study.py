@@ -6,7 +6,10 @@ import typer
 
 def command(
     name: Annotated[
-        str, typer.Argument(help="p-complementarity, density-of-states or hidden-markov.")
+        str,
+        typer.Argument(
+            help="p-complementarity, thesis, neural-network, density-of-states or hidden-markov."
+        ),
     ],
     suite: Annotated[
         list[str] | None,

@@ -8,6 +8,8 @@ from solvers.errors import InputError, unknown
 
 STUDIES = {
     "p-complementarity": "complementarity",
+    "thesis": "thesis",
+    "neural-network": "neural_network",
     "density-of-states": "density_of_states",
     "hidden-markov": "hidden_markov",
 }

@@ -68,7 +68,7 @@ def _verdict(measures: pd.DataFrame) -> Iterator[str]:
     unseen = measures[measures["entrant"].isin(FRAMEWORKS) & (measures["set"] != "training")]
     yield (
         f"In {len(unseen)} trials of a trained method on an unseen set, it needed fewer checks "
-        f"than the best single order in {(unseen['gap_closed'] > 0).sum()}. It was significantly "
+        f"than the best single order in {(unseen['saved'] > 0).sum()}. It was significantly "
         f"better in {(unseen['p_welch'] < ALPHA).sum()} by the thesis's test (Welch, {ALPHA:.0%}). "
         f"By a paired test at that level, it was better in {(unseen['p_value'] < ALPHA).sum()} and "
         f"worse in {(unseen['p_worse'] < ALPHA).sum()}."

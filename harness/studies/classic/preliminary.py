@@ -86,7 +86,7 @@ def _transitions(lab: Lab, grids: Mapping[str, Costs], line: Costs, grid: Grid) 
     means = along.groupby(["model", "p2"])[["satisfiable", "checks"]].mean()
     frame = pd.DataFrame({"model": MODELS, "theory": theory})
     frame["half"] = [crossover(means.loc[model]["satisfiable"]) for model in MODELS]
-    frame["peak"] = [means.loc[model]["checks"].idxmax() for model in MODELS]
+    frame["peak"] = means["checks"].unstack().idxmax(axis=1)[list(MODELS)].to_numpy()
     labels = {"half": "Half are satisfiable", "peak": "Greatest cost", "theory": "κ = 1"}
     columns = [Column("model", "Model", "text"), *(Column(*x, "share") for x in labels.items())]
     title, where = "The phase transition along p1 = p2 (5.2)", f"{len(along):,} instances"

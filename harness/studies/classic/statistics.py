@@ -14,7 +14,7 @@ NO_WINNER = "none"
 
 def below(a: "pd.Series[float]", b: "pd.Series[float]") -> float:
     """The p-value of Welch's test that a's mean is below b's."""
-    return welch_p(a.to_numpy(), b.to_numpy())
+    return welch_p(np.asarray(a, np.float64), np.asarray(b, np.float64))
 
 
 def _welch(*summaries: Any) -> Any:

@@ -118,6 +118,7 @@ def _compared(lab: Lab, costs: Costs, choices: Sequence[str], name: str) -> pd.D
     table = table.assign(
         set=name,
         orders=size,
+        saved=table["cost"][0] - table["cost"],
         cpu_ms=1000 * table["cpu_s"],
         below_best=[(checks[x] < checks[BEST]).mean() for x in shown],
         thesis=table["entrant"].map(_W_BEST.get((size, name), {})).astype(float),
