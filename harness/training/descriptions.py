@@ -34,6 +34,10 @@ GROUPS = {"static": STATIC_FEATURES, "probing": PROBING_FEATURES, "node": NODE_F
 Row = list[float] | None  # a group's features, then the checks and the CPU seconds that they took
 
 
+def groups_of(features: Sequence[str]) -> list[str]:
+    return [group for group, names in GROUPS.items() if names[0] in features]
+
+
 @dataclass(frozen=True)
 class Described:
     """A row for each instance: NaN where the root fails, or the features pass the time limit."""

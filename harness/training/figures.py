@@ -13,7 +13,7 @@ from librt.vecs import vec
 
 from harness.report.charts import COLOURS, Chart, finished
 from harness.report.document import Scope, counted
-from harness.training.descriptions import GROUPS
+from harness.training.descriptions import groups_of
 from harness.training.replay import Replay
 from harness.training.result import Training
 from harness.training.task import Task
@@ -97,7 +97,7 @@ def decision_map(trained: Trained, scope: Scope, others: dict[str, float] | None
 def _instance_map(model: Auto, task: Task, scope: Scope) -> Chart:
     """The training instances, over the two features that best tell their choices apart."""
     replay = Replay(task)
-    groups = [group for group, names in GROUPS.items() if names[0] in model.features]
+    groups = groups_of(model.features)
     values = replay.values(groups)[replay.telling]
     values = values[:: 1 + len(values) // _MOST_DOTS]
     picks = np.argmin([model.learner.predict(row) for row in values.tolist()], axis=1)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from harness.analysis.grid import Floats
 from harness.report.selection import CLOCKS
-from harness.training.descriptions import GROUPS, Described
+from harness.training.descriptions import GROUPS, Described, groups_of
 from harness.training.task import Task
 from solvers.trained import Auto
 
@@ -68,7 +68,7 @@ class Replay:
 
     def runs(self, model: Auto, name: str) -> pd.DataFrame:
         """As `Task.runs`, for a model that `auto` made."""
-        groups = [group for group, names in GROUPS.items() if names[0] in model.features]
+        groups = groups_of(model.features)
         predicted = np.array([model.learner.predict(row) for row in self.values(groups).tolist()])
         switch = model.switches[0].after if model.switches else None
         outcome = self.outcome(groups, predicted, switch)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -88,6 +89,8 @@ class Training:
         place, document = Path(folder or self.task.describe.folder), self.document()
         files = {place / name: output.written(document, kind) for name, kind in REPORTS.items()}
         save(files, force=True)
+        for name, kind in product(("decisions", "learning"), output.FIGURE_FORMATS):
+            (place / FIGURES / f"{name}.{kind}").unlink(missing_ok=True)  # of an earlier model
         save(output.figures(document, place / FIGURES, output.FIGURE_FORMATS), force=True)
         return place
 
@@ -131,6 +134,9 @@ class Training:
         )
 
     def _conclusions(self) -> Iterator[str]:
+        every = pd.concat([self.task.runs, self.runs])
+        if len(culprits := every.loc[every["wrong"].eq(1), "entrant"].unique()):
+            yield f"WRONG ANSWERS, scored as unsolved, from {listing(culprits)}."
         yield from self.trained.notes["remarks"]
         table = self.table.set_index("entrant")
         name, single = self.winner.name, table.index[0]
@@ -161,6 +167,3 @@ class Training:
             yield "The runs had no limit on this clock: the dearest training run stands for it."
         if not self.method.at_nodes:
             yield "random is the expected result of a uniform choice for each instance."
-        answers = self.runs.loc[self.runs["wrong"] > 0, "entrant"].unique()
-        if len(answers):
-            yield f"WRONG ANSWERS, scored as unsolved, from {listing(answers)}."

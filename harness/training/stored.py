@@ -58,7 +58,7 @@ def stored_task(
     runs = runs[runs["instance"].isin([one.facts.name for one in instances])]
     limits = results.limits
     price = Price.of(clock, choices.profile, limits, runs)
-    jobs = machine.fit_jobs(jobs, limits.memory_mb or 0) if jobs is None else jobs
+    jobs = machine.fit_jobs(jobs, min(limits.memory_mb or 1, machine.memory_mb() // (jobs or 1)))
     describer = Describer(choices, limits.cpu_s or limits.wall_s, work, jobs, quiet)
     return Task(choices, instances, price.priced(runs), price, describer), remarks
 

@@ -1,0 +1,137 @@
+"""How much of the gap between the single best and BEST `arena train auto` closes.
+
+python -m benchmarks.auto [--quick] [--work DIR]        a mixed suite, and families left out
+python -m benchmarks.auto --results DIR [--work DIR]    cross-validation on a results folder
+
+The suite was sized and chosen, before any training and on other seeds, so that its families have
+different winners. Most of its instances are unsatisfiable: hitting a solution early is luck, which
+BEST has and no feature predicts. The families in NEW are mostly satisfiable.
+"""
+
+import argparse
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import pandas as pd
+from tabulate import tabulate
+
+from harness.experiment import Experiment
+from harness.runner import run_experiment
+from harness.store import load
+from harness.training import measures, train
+from harness.training.methods.auto import AutoMethod
+from harness.training.stored import cross_validate, stored_task
+from instances import make_demo as made
+
+CHOICES = ["dom/ddeg", "dom/wdeg", "cacd", "wdeg", "chs", "activity", "pick/dom", "frba"]
+PROFILE, CHECKS = "plain", 3_000_000
+GENERATED: list[dict[str, Any]] = [
+    {"model": "B", "n": [22, 24], "m": 10, "p1": 0.8, "kappa": 1.1},
+    {"model": "J", "n": [38, 42], "m": 10, "p1": 0.3, "kappa": 1.1},
+    {"model": "RB", "n": [18, 20], "m": 6, "arity": 3, "r": 1, "kappa": 1.1},
+    {"model": "composed", "parts": [4, 6], "part_p2": 0.65, "links": 10},
+    {"model": "colouring", "n": [66, 72], "m": 4, "p1": 0.14},
+    {"model": "radiolink", "n": [56, 60], "m": 32, "p1": 0.25, "gap": 8},
+]
+Sizes = Mapping[made.Family, Sequence[int]]
+WRITTEN: Sizes = {
+    made.frequency: [140, 160],
+    made.knapsack: [26, 28],
+    made.knights: [11, 13],
+    made.langford: [8, 11],
+}
+NEW: Sizes = {
+    made.costas: [10, 11],
+    made.jobshop: [6, 8],
+    made.market: [18, 20],
+    made.quasigroup: [20, 22],
+    made.tables: [50, 60],
+    made.threesat: [70, 80],
+}
+COUNT, QUICK_COUNT, NEW_SHARE = 30, 4, 4  # instances of each size; NEW gets a quarter
+
+
+def experiment(folder: Path, families: Sizes, count: int, **keys: Any) -> Experiment:
+    folder.mkdir(parents=True, exist_ok=True)
+    for family, sizes in families.items():
+        for size, seed in ((size, seed) for size in sizes for seed in range(count)):
+            path = folder / f"{family.__name__}-{size}-{seed}.xml"
+            path.write_text(made.instance(family, size, 1000 * size + seed))
+    keys = {"entrants": CHOICES, "profile": PROFILE, "limits": {"checks": CHECKS}} | keys
+    return Experiment.model_validate({"instances": ".", "base": folder} | keys)
+
+
+def summary(title: str, runs: pd.DataFrame, choices: Sequence[str]) -> dict[str, Any]:
+    """Over the instances that some entrant solved."""
+    runs = runs[runs["instance"].isin(runs.loc[runs["solved"] > 0, "instance"])]
+    table = measures(runs, choices).set_index("entrant")
+    auto, single = table.to_dict("index")["auto"], table.iloc[0]
+    return {
+        "": title,
+        "instances": runs["instance"].nunique(),
+        "single best": single.name,
+        "its cost": single["cost"],
+        "auto": auto["cost"],
+        "BEST": table["cost"].iloc[-1],
+        "solved: single, auto": f"{single['solved']:g}, {auto['solved']:g}",
+        "gap closed": f"{auto['gap_closed']:.1%}",
+        "p better": auto["p_value"],
+        "p worse": auto["p_worse"],
+    }
+
+
+def mixed(work: Path, count: int) -> list[dict[str, Any]]:
+    generate = [table | {"count": count} for table in GENERATED]
+    suite = experiment(work / "suite", WRITTEN, count, generate=generate)
+    out = work / "auto.json"
+    training = train("auto", suite, out, test=0.4)
+    print(training.render())
+    task = training.task
+    means = training.runs.pivot_table("cost", "family", "entrant")
+    shown = means[[*CHOICES, "auto"]].round().astype(int)
+    print(shown.assign(winner=means[CHOICES].idxmin(axis=1)).to_string(), "\n")
+
+    entrants = {"entrants": [*CHOICES, "auto"], "entrant": {"auto": {"config": "../auto.json"}}}
+    fresh = experiment(work / "new", NEW, count // NEW_SHARE, **entrants)
+    run_experiment(fresh, work / "new-runs")
+    families = len({one.facts.family for one in task.instances})
+    left_out = cross_validate(AutoMethod(), task, families, by_family=True)
+    return [
+        summary("unseen instances", training.runs, CHOICES),
+        summary("each family left out in turn", left_out, CHOICES),
+        summary("six new families", task.price.priced(load(work / "new-runs").runs), CHOICES),
+    ]
+
+
+def stored(folder: Path, work: Path) -> list[dict[str, Any]]:
+    task, remarks = stored_task(folder, work)
+    print(*remarks, f"Choices: {', '.join(task.choices.names)}", sep="\n")
+    print(f"Cost: {task.price.clock.words}, limit {task.price.ceiling:g}\n")
+    rows = []
+    for unit, by_family in ("instances", False), ("families", True):
+        runs = cross_validate(AutoMethod(by_family=by_family), task, 10, by_family=by_family)
+        rows.append(summary(f"10 folds of {unit}", runs, task.choices.names))
+    return rows
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--quick", action="store_true")
+    parser.add_argument("--results", type=Path, help="a results folder to cross-validate on")
+    parser.add_argument("--work", type=Path, help="keeps runs and features for the next time")
+    arguments, began = parser.parse_args(), time.monotonic()
+    with TemporaryDirectory() as scratch:
+        work = (arguments.work or Path(scratch)).absolute()
+        if arguments.results:
+            rows = stored(arguments.results, work)
+        else:
+            rows = mixed(work, QUICK_COUNT if arguments.quick else COUNT)
+    print(tabulate(rows, "keys", floatfmt=",.6g"))
+    print(f"\n{time.monotonic() - began:.0f} s")
+
+
+if __name__ == "__main__":
+    main()

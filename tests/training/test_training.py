@@ -1,0 +1,242 @@
+"""Whole trainings, on the real runner and engine."""
+
+import json
+import re
+import shlex
+import signal
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing, suppress
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from harness.report import Report
+from harness.runner import run_experiment
+from harness.runner.replay import replay
+from harness.runner.tiny import SATISFIABLE, UNSATISFIABLE
+from harness.store import load as load_results
+from harness.suites.generators import Spec
+from harness.training import train
+from harness.training.replay import Replay
+from solvers.configuration import configure_trained
+from solvers.errors import InputError
+from solvers.native import solve
+from solvers.trained import Auto, Linear, load
+
+MANUAL = (Path(__file__).parents[2] / "docs/training.md").read_text()
+
+
+def block(language):
+    return re.search(rf"```{language}\n(.*?)```", MANUAL, re.S)[1]
+
+
+def checks(trained, instances):
+    configuration = configure_trained(trained)
+    return np.array([solve(one.path.problem(), configuration).checks for one in instances])
+
+
+def stored(folder, rows="runs"):
+    with suppress(sqlite3.OperationalError):
+        address = f"file:{folder}/results.sqlite?mode=rw"
+        with closing(sqlite3.connect(address, uri=True, timeout=60)) as database:
+            return database.execute(f"SELECT count(*) FROM {rows}").fetchone()[0]
+    return 0
+
+
+def start(folder, *words):
+    command = [sys.executable, "-m", "harness", *words]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen(command, cwd=folder, **pipes)
+
+
+@pytest.fixture(scope="module")
+def matrix(small, tmp_path_factory):
+    out = tmp_path_factory.mktemp("a") / "é (b), c" / "hh.json"
+    settings = {"cycles": 12, "size": 4, "start": "mbd"}
+    return train("matrix", small(4), out, settings=settings, quiet=True), out
+
+
+def test_a_matrix_improves_and_its_curve_ends_at_its_true_cost(matrix):
+    training, out = matrix
+    curve = training.winner.curve["value"]
+    assert curve.is_monotonic_decreasing and curve.iloc[-1] < curve.iloc[0]
+    assert curve.iloc[0] == training.task.costs[:, 0].mean()
+    assert curve.iloc[-1] == checks(load(out), training.task.instances).mean()
+
+
+def test_the_table_is_of_the_written_file_on_instances_that_it_does_not_list(matrix):
+    training, out = matrix
+    specs = [Spec.parse(name) for name in training.runs["instance"].unique()]
+    trained = load(out)
+    assert (len(specs), len(trained.instances)) == (5, 11)
+    assert not {spec.hash for spec in specs} & set(trained.instances)
+    cost = np.mean([solve(spec.problem(), configure_trained(trained)).checks for spec in specs])
+    table = training.table.set_index("entrant")
+    assert table.loc["matrix", "cost"] == cost
+    assert list(table.index[3:]) == ["random", "matrix", "BEST"]
+
+
+def test_a_report_warns_only_where_an_entrant_was_trained(matrix, small, tmp_path):
+    _, out = matrix
+    held_out = out.with_suffix(".training") / "runs"
+    assert "trained on" not in Report(held_out).render()
+    runs = load_results(held_out).runs
+    assert not replay(held_out, int(runs.loc[runs["entrant"] == "matrix", "run"].iloc[0])).notes
+    run_experiment(small(4, entrants=["mbd", "hh.json"], base=out.parent), tmp_path, quiet=True)
+    for format in ("text", "md", "latex", "json"):
+        assert "hh.json was trained on 11 of the 16 instances" in Report(tmp_path).render(format)
+
+
+def test_evolution_keeps_its_fittest_and_validation_picks_the_repeat(small, tmp_path):
+    keys = {"settings": {"cycles": 4, "population": 4}, "repeats": 3, "quiet": True}
+    keys |= {"test": 0.25, "validation": small(1, seed=1), "work": tmp_path / "work"}
+    training = train("evolution", small(1), tmp_path / "a.json", **keys)
+    task = training.task
+    for attempt in training.attempts:
+        fitness = (task.costs.min(axis=1) + 1) / (checks(attempt.trained, task.instances) + 1)
+        assert attempt.curve["value"].is_monotonic_increasing
+        assert attempt.curve["value"].iloc[-1] == pytest.approx(fitness.mean())
+    costs = [attempt.validation_cost for attempt in training.attempts]
+    assert len(set(costs)) > 1 and training.winner.validation_cost == min(costs)
+    assert load(tmp_path / "a.json") == training.winner.trained
+    assert "Over 3 repeats" in training.render()
+
+    before = stored(tmp_path / "work/candidates"), stored(tmp_path / "work/runs")
+    assert train("evolution", small(1), tmp_path / "a.json", **keys).trained == training.trained
+    assert (stored(tmp_path / "work/candidates"), stored(tmp_path / "work/runs")) == before
+
+
+def test_other_test_instances_change_nothing_of_the_model(small, tmp_path):
+    models = [
+        train("grid", small(2), tmp_path / "g.json", test=small(1, seed), quiet=True).trained
+        for seed in (1, 2)
+    ]
+    assert models[0] == models[1]
+
+
+def test_random_is_tested_on_everything_and_trained_on_nothing(small, tmp_path):
+    training = train("random", small(1), tmp_path / "r.json", quiet=True)
+    assert training.runs["instance"].nunique() == 4 and not training.trained.instances
+    assert list(training.table["entrant"][3:]) == ["random", "BEST"] and not training.charts()
+
+
+def test_a_replay_predicts_the_checks_of_a_real_auto_run(small, tmp_path):
+    experiment = small(2, profile="tuned", entrants=["dom+max", "default", "chs"])
+    training = train("auto", experiment, tmp_path / "a.json", settings={"bandits": 1}, quiet=True)
+    task, names = training.task, Replay.names(["static", "probing"])
+    assert task.choices.names[-1].startswith("ucb1(")
+    for choice in range(4):
+        model = Auto(names, Linear(np.zeros((4, len(names))), 1 - np.eye(4)[choice]))
+        real = checks(task.choices.trained("auto", model), task.instances)
+        assert list(Replay(task).runs(model, "auto")["checks"]) == list(real)
+        assert (real > task.costs[:, choice]).any()
+
+
+def test_auto_learns_from_stored_results_and_leaves_them_alone(small, tmp_path):
+    (tmp_path / "x.xml").write_text(SATISFIABLE)
+    odd = {"odd": {"config": "dom", "profile": "plain"}}
+    keys = {"entrants": ["mbd", "kappa", "odd"], "entrant": odd, "instances": "x.xml"}
+    results, out = tmp_path / "results", tmp_path / "a.json"
+    run_experiment(small(2, base=tmp_path, **keys), results, quiet=True)
+    before = (results / "results.sqlite").read_bytes()
+    training = train("auto", results, out, quiet=True)
+    assert load(out).choices == ("mbd", "kappa") and len(load(out).instances) == 9
+    assert (training.runs["entrant"] == "auto").sum() == 9
+    text = " ".join(training.render().split())
+    assert "odd is no choice" in text and "5-fold cross-validation" in text
+    assert (results / "results.sqlite").read_bytes() == before
+    with pytest.raises(InputError, match="only auto"):
+        train("grid", results, tmp_path / "g.json")
+    (tmp_path / "x.xml").write_text(UNSATISFIABLE)
+    with pytest.raises(InputError, match=r"x\.xml: has changed"):
+        train("auto", results, out)
+
+
+FORGETFUL = {"entrants": ["mbd", "frba"], "entrant": {"frba": {"options": {"forget": True}}}}
+
+
+@pytest.mark.parametrize(
+    ("method", "experiment", "keys", "message"),
+    [
+        ("matrx", {}, {}, "did you mean 'matrix'"),
+        ("matrix", {}, {"settings": {"cycle": 3}}, "did you mean 'cycles'"),
+        ("matrix", {}, {"settings": {"size": 0}}, "size: should be greater than 0"),
+        ("matrix", {}, {"settings": {"size": 101}}, "size: should be less than"),
+        ("matrix", {}, {"settings": {"features": "p1"}}, "features: .*at least 2"),
+        ("grid", {}, {"settings": {"features": "p1,p2,kappa"}}, "features: .*at most 2"),
+        ("lvq", {}, {"settings": {"features": "p1,kapa"}}, "did you mean 'kappa'"),
+        ("random", {}, {"settings": {"size": 1}}, "random has no settings"),
+        ("random", {}, {"repeats": 2}, "nothing to repeat"),
+        ("grid", {}, {"repeats": 0}, "repeats go from 1"),
+        ("grid", {}, {"repeats": 2, "validation": 0}, "picked on validation"),
+        ("grid", {}, {"test": 0}, "no test instance"),
+        ("grid", {}, {"test": 1}, "no instance is left"),
+        ("grid", {}, {"test": 30}, "between 0 and 1"),
+        ("grid", {}, {"test": "nowhere.toml"}, "nowhere.toml: No such file"),
+        ("grid", {}, {"clock": "check"}, "did you mean 'checks'"),
+        ("grid", {}, {"entrants": ["mbd"]}, "two or more entrants"),
+        ("grid", {"entrants": ["mbd", "ucb1(mrv,fbz)"]}, {}, "is a policy"),
+        ("grid", {"entrants": ["mbd", "frba"], "options": {"cutoff": [5, 6]}}, {}, "differ"),
+        ("auto", FORGETFUL, {}, "write its parameters in its name"),
+    ],
+)
+def test_a_bad_request_is_refused_before_any_run(
+    small, tmp_path, method, experiment, keys, message
+):
+    with pytest.raises(InputError, match=message):
+        train(method, small(**experiment), tmp_path / "hh.json", **keys)
+    assert not list(tmp_path.iterdir())
+
+
+def test_nothing_else_is_overwritten(matrix, small, tmp_path):
+    (tmp_path / "mine.json").write_text("{}")
+    for out, work, message in [
+        (tmp_path / "mine.json", None, "already exists"),
+        (matrix[1], None, "already exists"),
+        (tmp_path / "hh.toml", None, "ends in .json"),
+        (tmp_path / "mine.json/hh.json", None, "is a file"),
+        (tmp_path / "hh.json", tmp_path, "holds other files"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            train("grid", small(), out, work=work)
+
+
+def test_a_suite_that_no_run_solves_is_named_as_the_cause(small, tmp_path):
+    with pytest.raises(InputError, match="no run solved its instance"):
+        train("grid", small(1, limits={"nodes": 1}), tmp_path / "hh.json", quiet=True)
+
+
+def test_an_interrupted_training_keeps_its_runs(tmp_path):
+    (tmp_path / "e.toml").write_text(block("toml"))
+    words = ["train", "evolution", "e.toml", "--out", "hh.json", "--set", "population=2"]
+    process = start(tmp_path, *words, "--set", "cycles=99999")
+    candidates = tmp_path / "hh.training/candidates"
+    while stored(candidates) < 34:
+        assert process.poll() is None, process.communicate()
+        time.sleep(0.05)
+    process.send_signal(signal.SIGINT)
+    assert "the same command goes on" in process.communicate(timeout=60)[1]
+    assert process.returncode == 130 and not (tmp_path / "hh.json").exists()
+    settings = {"population": 2, "cycles": 1}
+    train("evolution", tmp_path / "e.toml", tmp_path / "hh.json", settings=settings, quiet=True)
+    distinct = "(SELECT DISTINCT instance, entrant, seed FROM runs)"
+    assert stored(candidates) == stored(candidates, distinct) >= 34
+
+
+def test_the_manual_works_as_written(tmp_path, monkeypatch):
+    (tmp_path / "experiment.toml").write_text(block("toml"))
+    process = start(tmp_path, *shlex.split(block("sh"))[1:])
+    text, errors = process.communicate(timeout=300)
+    assert process.returncode == 0, errors
+    for word in ("W(mean)", "R(mean)", "W(best)", "Gap closed", "CPU s", "BEST", "Validation cost"):
+        assert word in text
+    work = tmp_path / "hh.training"
+    assert {path.name for path in work.glob("figures/*.png")} == {"decisions.png", "learning.png"}
+    assert json.loads((work / "held-out.json").read_text())["held_out"][-1]["gap_closed"] == 1
+    monkeypatch.chdir(tmp_path)
+    exec(block("python"), {})
+    assert load(tmp_path / "lvq.json").method == "lvq"
