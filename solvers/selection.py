@@ -53,7 +53,7 @@ def chooser(part: Part, state: State, arms: list[VariableOrder], trace: int) -> 
     assert part.trained is not None
     if isinstance(model := part.trained.model, Auto):
         return Schedule(state, **part.parameters)
-    return Hyper(state, _selector(model, len(arms)), arms, trace)
+    return Hyper(state, selector(model, len(arms)), arms, trace)
 
 
 def report(part: Part, hyper: Hyper, traced: bool, outcome: Outcome) -> None:
@@ -68,7 +68,7 @@ def report(part: Part, hyper: Hyper, traced: bool, outcome: Outcome) -> None:
 
 
 @lru_cache(maxsize=64)
-def _selector(model: Uniform | Grid | Matrix | Points | Mlp, choices: int) -> Selector:
+def selector(model: Uniform | Grid | Matrix | Points | Mlp, choices: int) -> Selector:
     if isinstance(model, Uniform):
         return Selector([], [[1.0] * choices], True)
     inputs = [NODE_FEATURES.index(name) for name in model.features]
