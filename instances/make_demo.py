@@ -87,8 +87,8 @@ def jobshop(m: Model, n: int, rng: Random) -> None:
         for a, b in pairwise(rng.sample(range(n), n)):
             m.require("le", Call("add", (job[a], times[a])), job[b])
     for machine in range(n):
-        columns = [tuple((job[machine],) for job in part) for part in (starts, lengths)]
-        m.constraints.append(NoOverlap(*columns))
+        origins = tuple((job[machine],) for job in starts)
+        m.constraints.append(NoOverlap(origins, tuple((job[machine],) for job in lengths)))
 
 
 def knapsack(m: Model, n: int, rng: Random) -> None:

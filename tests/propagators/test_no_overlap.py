@@ -26,6 +26,11 @@ def test_no_overlap_keeps_exactly_its_solutions(dimensions, shortest, messy):
     check(lambda sketch: boxes(sketch, dimensions, shortest), rounds=25, messy=messy)
 
 
+def test_a_machine_with_too_many_pairs_keeps_exactly_its_solutions(monkeypatch):
+    monkeypatch.setattr("solvers.posting.globals.resources.MAX_ORDERED", 2)
+    check(lambda sketch: boxes(sketch, 1, 1), rounds=80, messy=True)
+
+
 def machine(*lengths):
     return NoOverlap(tuple(zip(variables(len(lengths)))), tuple(zip(lengths)))
 

@@ -3,10 +3,11 @@ from random import Random
 import pytest
 
 from harness.xcsp import read
+from solvers.errors import UnsupportedError
 from solvers.model.constraint import Condition, Group, Intension
 from solvers.model.domain import Domain
 from solvers.model.expressions import Var
-from solvers.model.globals import Formula, Sum
+from solvers.model.globals import AllDifferent, Formula, Sum
 from tests.engine_tools import assert_sound, network_of, problem_of
 from tests.random_models import FORMS, random_model
 
@@ -41,3 +42,9 @@ def test_a_negated_constraint_prunes_before_its_variables_are_fixed():
     network = network_of(problem_of([Domain.between(0, 9)] * 2, Formula("not", (at_most_15,))))
     assert network.start()
     assert network.variables[0].values() == [7, 8, 9]
+
+
+def test_a_predicate_that_would_fill_the_memory_is_refused():
+    negated = Formula("not", (AllDifferent(tuple(map(Var, range(3000)))),))
+    with pytest.raises(UnsupportedError, match="4,498,500 comparisons"):
+        network_of(problem_of([Domain.between(0, 9999)] * 3000, negated))

@@ -35,7 +35,9 @@ def post_machine(starts: list[Variable], lengths: list[Variable], b: Builder) ->
                 Disjunction(b.network, x, p, y, q, b.fresh(Domain.between(0, 1)))
     else:
         b.insist(len(set(starts)) == len(starts))
-        Boxes(b.network, starts, lengths, 1, False)
+        # On many tasks of fixed length, detectable precedences find the same bounds sooner.
+        if len(starts) <= MAX_ORDERED or any(x.size > 1 for x in lengths):
+            Boxes(b.network, starts, lengths, 1, False)
     if len(starts) > 2:
         Disjunctive(b.network, starts, lengths)
 

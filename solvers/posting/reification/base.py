@@ -5,12 +5,14 @@ from dataclasses import fields, replace
 from functools import singledispatch
 from typing import Any
 
+from solvers.errors import UnsupportedError
 from solvers.model.constraint import Condition, Constraint, Intension
 from solvers.model.expressions import Call, Expr, Var, join
 from solvers.model.globals import Formula
 from solvers.posting.builder import Builder
 
 PARTIAL = ("div", "mod", "pow")
+MAX_TESTS = 200_000  # each may become a variable and a propagator
 
 
 def predicate(constraint: Constraint, b: Builder) -> Expr:
@@ -28,6 +30,15 @@ def predicate(constraint: Constraint, b: Builder) -> Expr:
 def spell(constraint: Constraint, b: Builder) -> Expr:
     """The predicate of a constraint whose terms are all variables and constants."""
     raise NotImplementedError(type(constraint).__name__)
+
+
+def afford(constraint: Constraint, tests: int) -> None:
+    """Call this before spelling out what can be far larger than the constraint's text."""
+    if tests > MAX_TESTS:
+        raise UnsupportedError(
+            f"in this form, {type(constraint).__name__} has to be spelt out as {tests:,} "
+            f"comparisons, and the limit is {MAX_TESTS:,}"
+        )
 
 
 def _connect(op: str, tests: list[Expr]) -> Expr:

@@ -1,21 +1,30 @@
 """Predicates of the constraints that compare terms."""
 
 from itertools import combinations, pairwise
+from math import comb
 
 from solvers.model.expressions import Expr
 from solvers.model.globals import AllDifferent, AllDifferentLists, AllEqual, Lex, Precedence
 from solvers.posting.builder import Builder
-from solvers.posting.reification.base import among, call, equal, every, named, some, spell
+from solvers.posting.reification.base import afford, among, call, equal, every, named, some, spell
 
 
 @spell.register
 def _(constraint: AllDifferent, b: Builder) -> Expr:
+    afford(constraint, comb(len(constraint.terms), 2) * (1 + len(constraint.excepting)))
     pairs = combinations(constraint.terms, 2)
     return every(some([call("ne", x, y), among(x, constraint.excepting)]) for x, y in pairs)
 
 
 @spell.register
 def _(constraint: AllDifferentLists, b: Builder) -> Expr:
+    afford(
+        constraint,
+        sum(map(len, constraint.lists))
+        * len(constraint.lists)
+        * (1 + len(constraint.excepting))
+        // 2,
+    )
     return every(
         some([call("not", equal(left, right)), *(equal(left, row) for row in constraint.excepting)])
         for left, right in combinations(constraint.lists, 2)
@@ -24,6 +33,7 @@ def _(constraint: AllDifferentLists, b: Builder) -> Expr:
 
 @spell.register
 def _(constraint: AllEqual, b: Builder) -> Expr:
+    afford(constraint, len(constraint.terms) ** 2 * len(constraint.excepting))
     terms, excepting = constraint.terms, constraint.excepting
     pairs = combinations(terms, 2) if excepting else pairwise(terms)
     return every(
@@ -41,6 +51,7 @@ def _(constraint: Lex, b: Builder) -> Expr:
 
 @spell.register
 def _(constraint: Precedence, b: Builder) -> Expr:
+    afford(constraint, len(constraint.terms) * len(constraint.values))
     tests = []
     for earlier, later in pairwise(constraint.values):
         met: Expr = 0

@@ -1,9 +1,11 @@
 """Predicates of the constraints that sum and count."""
 
+from math import comb
+
 from solvers.model.expressions import Expr
 from solvers.model.globals import Cardinality, Count, NValues, Sum
 from solvers.posting.builder import Builder
-from solvers.posting.reification.base import among, call, every, spell, total
+from solvers.posting.reification.base import afford, among, call, every, spell, total
 
 
 @spell.register
@@ -14,11 +16,13 @@ def _(constraint: Sum, b: Builder) -> Expr:
 
 @spell.register
 def _(constraint: Count, b: Builder) -> Expr:
+    afford(constraint, len(constraint.terms) * len(constraint.values))
     return constraint.condition.on(total(among(x, constraint.values) for x in constraint.terms))
 
 
 @spell.register
 def _(constraint: NValues, b: Builder) -> Expr:
+    afford(constraint, comb(len(constraint.terms) + len(constraint.excepting), 2))
     terms = constraint.terms
     firsts = (
         every(call("ne", x, other) for other in (*constraint.excepting, *terms[:position]))
@@ -29,6 +33,7 @@ def _(constraint: NValues, b: Builder) -> Expr:
 
 @spell.register
 def _(constraint: Cardinality, b: Builder) -> Expr:
+    afford(constraint, len(constraint.terms) * len(constraint.values))
     return every(
         condition.on(total(call("eq", x, value) for x in constraint.terms))
         for value, condition in zip(constraint.values, constraint.occurs, strict=True)

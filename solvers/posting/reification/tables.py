@@ -6,7 +6,7 @@ from solvers.model.constraint import STAR, Condition, Extension, Membership
 from solvers.model.expressions import Expr
 from solvers.model.globals import Regular
 from solvers.posting.builder import Builder
-from solvers.posting.reification.base import call, every, named, some, spell
+from solvers.posting.reification.base import afford, call, every, named, some, spell
 
 
 @spell.register
@@ -17,6 +17,7 @@ def _(constraint: Membership, b: Builder) -> Expr:
 
 @spell.register
 def _(constraint: Extension, b: Builder) -> Expr:
+    afford(constraint, constraint.table.rows.size)
     listed = some(
         every(
             call("eq", x, cell)
@@ -36,10 +37,13 @@ def _(constraint: Regular, b: Builder) -> Expr:
     for source, label, target in automaton.transitions.tolist():
         leaving[source].append((label, target))
     reached: dict[int, Expr] = {automaton.start: 1}
+    tests = 0
     for term in constraint.terms:
+        tests += sum(len(leaving[source]) for source in reached)
+        afford(constraint, tests)
         ways = defaultdict(list)
         for source, there in reached.items():
             for label, target in leaving[source]:
                 ways[target].append(every([there, call("eq", term, label)]))
-        reached = {target: named(some(tests), b) for target, tests in ways.items()}
+        reached = {target: named(some(arcs), b) for target, arcs in ways.items()}
     return some(reached.get(state, 0) for state in automaton.finals)
