@@ -21,7 +21,10 @@ def cop_ranking(grid: Grid) -> pd.DataFrame:
     bound = np.where(maximised, -1, 1) * grid.numbers("objective")
     bound[np.isnan(bound) | grid.holds("outcome", "wrong")] = np.inf
     proved, found = np.isfinite(grid.cost), np.isfinite(bound)
-    matched = found & (bound == bound.min(axis=0))
+    # Floats cannot tell bounds apart beyond 2**53, and ~ reverses the order with no overflow.
+    exact = grid.runs["objective"].astype("Int64").to_numpy(np.int64, na_value=0)[grid.rows]
+    exact = np.where(maximised, ~exact, exact)
+    matched = found & (exact == exact.min(axis=0, where=found, initial=np.iinfo(np.int64).max))
     points = np.where(proved, 1, matched * np.where(proved.any(axis=0), 0.5, 1))
     best = bound.min(axis=(0, 1))
     with np.errstate(invalid="ignore"):

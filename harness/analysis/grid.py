@@ -35,6 +35,7 @@ class Grid:
     limit: float
     missing: int  # instances left out because some entrant lacks a run on them
     unfinished_seeds: int  # seeds left out because most of their runs are lacking
+    unseeded: Collection[str] = ()  # entrants that are never told the seed
 
     @classmethod
     def of(cls, runs: pd.DataFrame, limit: float, clock: str = "cpu_s") -> Self:
@@ -135,7 +136,8 @@ class Grid:
             changed |= (twice & (gap > 0)).any(axis=(1, 2))
             counts |= (twice & (gap >= 0)).any(axis=(1, 2))
         # Without counters, different costs are the only evidence there is.
-        return np.where(counts, changed, (self.cost != self.cost[:, :1]).any(axis=(1, 2)))
+        changed = np.where(counts, changed, (self.cost != self.cost[:, :1]).any(axis=(1, 2)))
+        return np.asarray(changed & ~pd.Index(self.entrants).isin(self.unseeded))
 
 
 def _line_up(entrant: Ints, seed: Ints, instance: Ints) -> tuple[Ints, Flags, Flags, int]:

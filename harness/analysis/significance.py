@@ -41,6 +41,11 @@ def _sign_flip_test(totals: Floats, a: Ints, b: Ints) -> Floats:
     return np.asarray(np.minimum(extreme / flips, bound))
 
 
+def least_p_value(observations: int, comparisons: int) -> float:
+    """The corrected p-value of a difference that has one sign in every observation."""
+    return min(1.0, 2 * comparisons * 0.5**observations)
+
+
 def holm(p_values: Floats) -> Floats:
     order = np.argsort(p_values)
     adjusted = np.empty_like(p_values)
@@ -49,7 +54,10 @@ def holm(p_values: Floats) -> Floats:
 
 
 def welch_tests(grid: Grid, baseline: str | None = None) -> pd.DataFrame:
-    """One-sided Welch tests that a's mean cost is below b's, an instance being one observation."""
+    """One-sided Welch tests that a's mean cost is below b's, an instance being one observation.
+
+    Without a baseline the results choose which entrant is a, so the correction counts both sides.
+    """
     from scipy.stats import ttest_ind_from_stats
 
     a, b = _compared(grid, baseline)
@@ -64,8 +72,9 @@ def welch_tests(grid: Grid, baseline: str | None = None) -> pd.DataFrame:
             mean[a], spread[a], count, mean[b], spread[b], count, False, "less"
         )
     p_values = np.nan_to_num(p_values, nan=1.0)
+    sides = 2 if baseline is None else 1
     return _names(grid, a, b).assign(
-        time_a=mean[a], time_b=mean[b], t=t, p_value=p_values, p_holm=holm(p_values)
+        time_a=mean[a], time_b=mean[b], t=t, p_value=p_values, p_holm=holm(p_values * sides)
     )
 
 

@@ -33,6 +33,8 @@ def command(
         print(f"Unknown status words, scored as unsolved: {_counts(found.unknown_words)}.")
     if found.late:
         print(f"Answers after the limit, scored as unsolved: {found.late}.")
+    if found.only_bounds:
+        print(f"SAT on instances with an objective, scored as bounds only: {found.only_bounds}.")
     if found.lookalikes:
         print(f"Kept apart, though they differ only in case: {found.lookalikes}.")
     if found.assumed_minimised:

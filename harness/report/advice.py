@@ -92,7 +92,6 @@ class Advice:
             scope=report.scope,
             tables={name: table for name, table in shown.items() if table},
             notes=list(findings.notes(report)),
-            marks=findings.marks(report),
             charts=lambda: {name: report.chart(name) for name in ("heatmap", "limits")},
             runs=report.all_runs,
             summary=lambda: {

@@ -26,6 +26,7 @@ def spec(chart: Chart) -> dict[str, Any]:
 
 
 def solved(table: pd.DataFrame, scope: Scope) -> Chart:
+    table, legend = _marked(table, scope, "entrant")
     base = alt.Chart(table[["entrant", "solved", "solved_low", "solved_high"]]).encode(
         y=alt.Y("entrant:N", sort=None, title=None),
         tooltip=["entrant:N", *_tips("solved", "solved_low", "solved_high")],
@@ -33,10 +34,12 @@ def solved(table: pd.DataFrame, scope: Scope) -> Chart:
     x = alt.X("solved_low:Q", title="Instances solved", scale=alt.Scale(zero=False))
     bars = base.mark_rule(color=_INK).encode(x=x, x2="solved_high:Q")
     dots = base.mark_circle(color=_INK, size=70, opacity=1).encode(x="solved:Q")
-    return finished([bars, dots], "Instances solved, with 95% intervals", scope, 20 * len(table))
+    title = "Instances solved, with 95% intervals"
+    return finished([bars, dots], title, scope, 20 * len(table), legend=legend)
 
 
 def cactus(curves: pd.DataFrame, scope: Scope, title: str) -> Chart:
+    curves, legend = _marked(curves, scope, "entrant")
     groups = curves.groupby("entrant", sort=False)["cost"]
     position, size = groups.cumcount(), groups.transform("size")
     thinned = curves[(position % (size // _POINTS_A_CURVE + 1) == 0) | (position >= size - 2)]
@@ -44,14 +47,15 @@ def cactus(curves: pd.DataFrame, scope: Scope, title: str) -> Chart:
     points = pd.DataFrame(
         {"name": thinned["entrant"], "x": thinned["cost"].clip(lower=low), "y": thinned["solved"]}
     )
-    return _lines(points, low, "Instances solved", "step-after", title, scope)
+    return _lines(points, low, "Instances solved", "step-after", title, scope, legend)
 
 
 def p_by_limit(table: pd.DataFrame, scope: Scope) -> Chart:
+    table, legend = _marked(table, scope, "a", "b")
     points = pd.DataFrame(
         {"name": table["a"] + " & " + table["b"], "x": table["limit"], "y": table["p"]}
     )
-    return _lines(points, points["x"].min(), "p", "linear", "p at lower limits", scope)
+    return _lines(points, points["x"].min(), "p", "linear", "p at lower limits", scope, legend)
 
 
 def heatmap(pairs: pd.DataFrame, order: Sequence[str], scope: Scope) -> Chart:
@@ -84,6 +88,7 @@ def plays(table: pd.DataFrame, scope: Scope) -> Chart:
 
 
 def scatter(costs: pd.DataFrame, a: str, b: str, scope: Scope) -> Chart:
+    legend, a, b = scope.legend([a, b]), scope.marked(a), scope.marked(b)
     low = _floor(pd.concat([costs["a"], costs["b"]]), scope)
     scale = alt.Scale(type="log", domain=[low, scope.limit], nice=False, clamp=True, padding=8)
     axis = _log_axis(low, scope.limit)
@@ -98,7 +103,7 @@ def scatter(costs: pd.DataFrame, a: str, b: str, scope: Scope) -> Chart:
     ]
     dots = alt.Chart(placed).mark_point(color=_INK, size=28, strokeWidth=1, fill="transparent")
     layers = [diagonal.encode(x=x, y=y), dots.encode(x=x, y=y, tooltip=["instance:N", *tips])]
-    return finished(layers, "Cost by instance; unsolved at the limit", scope, 400, 400)
+    return finished(layers, "Cost by instance; unsolved at the limit", scope, 400, 400, legend)
 
 
 def sample_boxes(quantiles: pd.DataFrame, scope: Scope) -> Chart:
@@ -142,7 +147,13 @@ def gain(table: pd.DataFrame, scope: Scope) -> Chart:
 
 
 def _lines(
-    points: pd.DataFrame, low: float, y_title: str, curve: Any, title: str, scope: Scope
+    points: pd.DataFrame,
+    low: float,
+    y_title: str,
+    curve: Any,
+    title: str,
+    scope: Scope,
+    legend: str,
 ) -> Chart:
     """Curves over a logarithmic cost, each named at its end, which needs no legend."""
     ends = points.groupby("name", sort=False).tail(1).iloc[::-1].sort_values("y", kind="stable")
@@ -170,7 +181,7 @@ def _lines(
         ),
         names.mark_text(align="left").encode(x=alt.value(_WIDTH + 40), y="label:Q", text="name:N"),
     ]
-    return finished(layers, title, scope, height)
+    return finished(layers, title, scope, height, legend=legend)
 
 
 def _apart(heights: np.ndarray, gap: float, top: float) -> np.ndarray:
@@ -181,6 +192,7 @@ def _apart(heights: np.ndarray, gap: float, top: float) -> np.ndarray:
 
 
 def _matrix(cells: pd.DataFrame, label: str, digits: str, title: str, scope: Scope) -> Chart:
+    cells, legend = _marked(cells, scope, "row", "column")
     rows, columns = cells["row"].nunique(), cells["column"].nunique()
     width, height = (56, 32) if columns <= 10 else (34, 22)
     top = cells["value"].max() or 1
@@ -198,7 +210,13 @@ def _matrix(cells: pd.DataFrame, label: str, digits: str, title: str, scope: Sco
         base.mark_rect(stroke="white").encode(fill=alt.Fill("value:Q", scale=shades, legend=None)),
         base.mark_text(fontSize=10).encode(text=alt.Text("value:Q", format=digits), color=ink),
     ]
-    return finished(layers, title, scope, height * rows, width * columns)
+    return finished(layers, title, scope, height * rows, width * columns, legend)
+
+
+def _marked(table: pd.DataFrame, scope: Scope, *keys: str) -> tuple[pd.DataFrame, str]:
+    """The table with its entrants marked, and what the marks mean."""
+    legend = scope.legend(name for key in keys for name in table[key].unique())
+    return table.assign(**{key: table[key].map(scope.marked) for key in keys}), legend
 
 
 def _floor(costs: pd.Series, scope: Scope) -> float:
@@ -225,13 +243,13 @@ def _caption(words: str, width: int) -> list[str]:
 
 
 def finished(
-    layers: list[Any], title: str, scope: Scope, height: int, width: int = _WIDTH
+    layers: list[Any], title: str, scope: Scope, height: int, width: int = _WIDTH, legend: str = ""
 ) -> Chart:
-    return styled(alt.layer(*layers).properties(width=width, height=height), title, scope)
+    return styled(alt.layer(*layers).properties(width=width, height=height), title, scope, legend)
 
 
-def styled(drawn: Any, title: str, scope: Scope) -> Chart:
-    subtitle = _caption(f"{scope.budget}; {scope.instance_set}", 80)
+def styled(drawn: Any, title: str, scope: Scope, legend: str = "") -> Chart:
+    subtitle = _caption(f"{scope.budget}; {scope.instance_set}", 80) + _caption(legend, 80)
     heading = alt.Title(_caption(title, 65), subtitle=subtitle, anchor="start", offset=12)
     chart: Chart = (
         drawn.properties(title=heading, padding=12)

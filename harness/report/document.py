@@ -1,7 +1,7 @@
 """What a report says, apart from the format that it is written in."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
@@ -11,6 +11,11 @@ if TYPE_CHECKING:
     from harness.report.charts import Chart
 
 Kind = Literal["text", "entrant", "count", "amount", "share", "p_value", "interval"]
+INTERPRETED, KEPT = "†", "‡"
+MARKS = {
+    INTERPRETED: "Ran interpreted Python: its times understate what it could do.",
+    KEPT: "Includes stale runs, kept after the entrant, engine or instance changed.",
+}
 
 
 @dataclass(frozen=True)
@@ -44,6 +49,12 @@ class Table:
     references: int = 0  # last rows, such as the virtual best, that do not compete for best
     best_within: str | None = None  # a column whose groups each have their own best
     scope: str | None = None  # where the document's instance set does not apply
+
+    @property
+    def entrants(self) -> set[str]:
+        keys = [column.key for column in self.columns if column.kind == "entrant"]
+        named = {name for key in keys for name in self.frame[key].unique()}
+        return named | {column.entrant for column in self.columns if column.entrant}
 
     def cells(self, marks: Mapping[str, str]) -> list[tuple[Cell, ...]]:
         return list(zip(*(self._cells(column, marks) for column in self.columns), strict=True))
@@ -89,6 +100,15 @@ class Scope:
     instance_set: str
     profile: str
     versions: str
+    marks: Mapping[str, str] = field(default_factory=dict)  # by entrant, out of MARKS
+
+    def marked(self, entrant: str) -> str:
+        return entrant + self.marks.get(entrant, "")
+
+    def legend(self, entrants: Iterable[str]) -> str:
+        """What these entrants' marks mean, for a table or figure that is pasted on its own."""
+        used = "".join(self.marks.get(name, "") for name in entrants)
+        return " ".join(f"{mark} {meaning}" for mark, meaning in MARKS.items() if mark in used)
 
     @property
     def budget(self) -> str:
@@ -100,7 +120,8 @@ class Scope:
 
     def of(self, table: Table) -> str:
         instances = table.scope or self.instance_set
-        return f"{self.budget}; {instances}; profile {self.profile}; {self.versions}."
+        stated = f"{self.budget}; {instances}; profile {self.profile}; {self.versions}."
+        return f"{stated} {self.legend(table.entrants)}".strip()
 
 
 class Method(Scope):
@@ -125,7 +146,6 @@ class Document:
     scope: Scope
     tables: Mapping[str, Table]
     notes: Sequence[str] = ()
-    marks: Mapping[str, str] = field(default_factory=dict)  # by entrant; the notes explain them
     # These cost time, and only some formats need them.
     charts: Callable[[], Mapping[str, "Chart"]] = dict
     runs: Callable[[], pd.DataFrame] = pd.DataFrame

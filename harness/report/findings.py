@@ -9,8 +9,6 @@ from harness.report import tables
 from harness.report.document import counted, number, span
 from harness.report.scored import Scored
 
-_INTERPRETED, _KEPT = "†", "‡"
-
 
 def listing(names: Iterable[str], most: int = 6) -> str:
     names = list(names)
@@ -21,15 +19,36 @@ def alarms(scored: Scored) -> Iterator[str]:
     if len(wrong := scored.wrong):
         culprits = listing(wrong["entrant"].unique())
         yield f"{counted(len(wrong), 'WRONG ANSWER').upper()}, from {culprits}."
-    runs = scored.runs[["instance", "status"]][scored.runs["solved"]]
-    unsat = runs.loc[runs["status"] == "UNSAT", "instance"].unique()
-    both = runs["status"].isin(["SAT", "OPTIMUM"]) & runs["instance"].isin(unsat)
+    yield from _contradictions(scored)
+    yield from _leaks(scored)
+
+
+def _contradictions(scored: Scored) -> Iterator[str]:
+    """Claims that disagree where no verified solution says which is wrong, as in an import."""
+    runs = scored.runs
+    # At a lower limit, a late proof keeps only an earlier bound.
+    in_time = runs["solved"] & (runs[scored.clock.column].astype(float) <= scored.grid.limit)
+    runs = runs[["instance", "kind", "status", "solved", "objective"]].assign(in_time=in_time)[
+        runs["outcome"] != "wrong"
+    ]
+    unsat = runs["solved"] & (runs["status"] == "UNSAT")
+    bounded = runs["objective"].notna() & ~unsat
+    sat = bounded | (runs["solved"] & runs["status"].isin(["SAT", "OPTIMUM"]))
+    both = sat & runs["instance"].isin(runs.loc[unsat, "instance"].unique())
     if both.any():
         yield (
             f"Both SAT and UNSAT are claimed for {listing(runs.loc[both, 'instance'].unique())}. "
-            "One side is wrong, but there is no solution to check, and both are scored as solved."
+            "One side is wrong, but there is no solution to check, and both are scored as claimed."
         )
-    yield from _leaks(scored)
+    runs = runs[bounded]
+    cost = runs["objective"].where(runs["kind"] != "max", -runs["objective"])
+    beaten = runs["in_time"] & (cost > cost.groupby(runs["instance"]).transform("min"))
+    if beaten.any():
+        yield (
+            f"A claimed optimum is beaten by another run's bound on "
+            f"{listing(runs.loc[beaten, 'instance'].unique())}. One of them is wrong, or the "
+            "objective's sense is. There is no solution to check, and both are scored as claimed."
+        )
 
 
 def _leaks(scored: Scored) -> Iterator[str]:
@@ -48,9 +67,12 @@ def _leaks(scored: Scored) -> Iterator[str]:
 def conclusions(scored: Scored) -> Iterator[str]:
     yield from alarms(scored)
     if ranking := tables.cop_ranking(scored):
-        for first in ranking.frame.dropna(subset="rank").head(1).to_dict("records"):
-            points = counted(first["points"], "point")
-            yield f"{first['entrant']} leads in optimisation, with {points}."
+        ranked = ranking.frame.dropna(subset="rank")
+        if ranked["points"].any():
+            first = ranked[ranked["points"] == ranked["points"].max()]
+            verb = "leads" if len(first) == 1 else "tie for the lead"
+            points = counted(first["points"].max(), "point")
+            yield f"{listing(first['entrant'])} {verb} in optimisation, with {points}."
     if local := tables.max_csp(scored):
         yield f"{local.frame['entrant'].iloc[0]} leads in local search, by violated constraints."
     best, oracle = scored.scores.iloc[0], scored.scores.iloc[-1]
@@ -64,7 +86,8 @@ def conclusions(scored: Scored) -> Iterator[str]:
         yield f"{best['entrant']} solves {share}."
         return
     reach = number(oracle["solved"])
-    yield f"{best['entrant']} ranks first, solving {share}; the virtual best solves {reach}."
+    rank = "gave a wrong answer, but scores best" if best["wrong"] else "ranks first"
+    yield f"{best['entrant']} {rank}, solving {share}; the virtual best solves {reach}."
     yield _lead(scored)
     top = scored.pairs.iloc[0]
     if top["p"]:
@@ -80,6 +103,8 @@ def _lead(scored: Scored) -> str:
     tests, par = scored.tests, scored.par
     real = tests[f"{par}_p_holm"] < ALPHA
     better, worse = (real & (sign * tests[f"{par}_difference"] < 0) for sign in (1, -1))
+    if doubt := tables.powerless(scored):
+        return doubt
     level = f"paired tests at {ALPHA:.0%}, corrected"
     if scored.baseline:
         return (
@@ -93,22 +118,10 @@ def _lead(scored: Scored) -> str:
     return f"Its {par.upper()} is not significantly better than that of {listing(close)} ({level})."
 
 
-def marks(scored: Scored) -> dict[str, str]:
-    kept = set(scored.runs.loc[scored.runs["kept"], "entrant"].unique())
-    timed = bool(scored.clock.unit)
-    return {
-        name: _INTERPRETED * (timed and scored.facts[name].interpreted) + _KEPT * (name in kept)
-        for name in scored.grid.entrants
-    }
-
-
 def notes(scored: Scored) -> Iterator[str]:
     grid, runs = scored.grid, scored.runs
-    used = "".join(marks(scored).values())
-    if _INTERPRETED in used:
-        yield f"{_INTERPRETED} Ran interpreted Python: its times understate what it could do."
-    if _KEPT in used:
-        yield f"{_KEPT} Includes stale runs, kept after the entrant, engine or instance changed."
+    if legend := scored.scope.legend(grid.entrants):
+        yield legend
     if stale := int(runs["stale"].sum()):
         yield f"Includes {counted(stale, 'stale run')}; brackets in a name say what was different."
     yield from _gaps(scored)
@@ -119,8 +132,7 @@ def notes(scored: Scored) -> Iterator[str]:
         yield "The runs had no limit on this clock: the most that any run spent stands for it."
     elif len(limits) > 1:
         yield "The folders have different limits: all are scored at the same, lower one."
-    others = {"cpu_s": ["out of checks", "out of nodes"], "wall_s": ["timeout"]}
-    stops = others.get(scored.clock.column, ["timeout", "out of checks", "out of nodes"])
+    stops = ["timeout", "out of checks", "out of nodes"]
     early = runs["outcome"].isin(stops) & (runs[scored.clock.column] < 0.9 * grid.limit)
     if cut := int(early.sum()):
         yield f"Another limit stopped {counted(cut, 'run')} short of this one: unsolved here too."

@@ -38,7 +38,7 @@ def latex(document: Document) -> str:
     parts = [_PREAMBLE, rf"\section*{{{_escaped(document.title)}}}"]
     parts += map(_escaped, [*document.conclusions, *document.notes])
     for name, table in document.tables.items():
-        rows = table.cells(document.marks)
+        rows = table.cells(document.scope.marks)
         for start in range(0, len(rows) or 1, _ROWS_A_PAGE):
             page = rows[start : start + _ROWS_A_PAGE]
             caption = f"{table.title}{', continued' if start else ''}. {table.note}"

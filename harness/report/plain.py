@@ -25,7 +25,7 @@ def text(document: Document) -> str:
 
     parts = [printable(document.title), "\n".join(map(wrapped, document.conclusions))]
     for table in document.tables.values():
-        rows = [[printable(cell.text) for cell in row] for row in table.cells(document.marks)]
+        rows = [[printable(cell.text) for cell in row] for row in table.cells(document.scope.marks)]
         labels = [printable(column.label) for column in table.columns]
         caption = wrapped(f"{table.note} {document.scope.of(table)}".strip())
         parts.append(f"{table.title}\n\n{_layout(table, labels, rows, 'simple')}\n{caption}")
@@ -41,7 +41,7 @@ def markdown(document: Document) -> str:
                 f"**{cell.text}**" if cell.best else cell.text if numeric else _escaped(cell.text)
                 for cell, numeric in zip(row, (c.numeric for c in table.columns), strict=True)
             ]
-            for row in table.cells(document.marks)
+            for row in table.cells(document.scope.marks)
         ]
         labels = [_escaped(column.label) for column in table.columns]
         caption = _escaped(f"{table.note} {document.scope.of(table)}".strip())
@@ -56,6 +56,10 @@ def csv(document: Document) -> str:
         raise InputError("a CSV file holds one table: name it with --table")
     (table,) = document.tables.values()
     scope = asdict(document.scope) | {"instance_set": table.scope or document.scope.instance_set}
+    marks = scope.pop("marks")
+    if marked := sorted(table.entrants & marks.keys()):
+        names = ", ".join(map(document.scope.marked, marked))
+        scope["caveats"] = f"{names}. {document.scope.legend(marked)}"
     stated = {key if key not in table.frame else f"full_{key}": scope[key] for key in scope}
     return to_csv(table.frame.assign(**stated))
 

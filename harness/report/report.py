@@ -71,7 +71,6 @@ class Report(Scored):
             scope=self.scope,
             tables={name: table for name, table in tables.items() if table},
             notes=list(findings.notes(self)),
-            marks=findings.marks(self),
             charts=lambda: self.charts,
             runs=self.all_runs,
             summary=self._summary,

@@ -13,7 +13,7 @@ from harness import store
 from harness.analysis import complementarity, scores, significance
 from harness.analysis.grid import Grid
 from harness.analysis.resampling import Units
-from harness.report.document import Scope, counted
+from harness.report.document import INTERPRETED, KEPT, Scope, counted
 from harness.report.selection import (
     Selection,
     bounds_in_time,
@@ -23,6 +23,7 @@ from harness.report.selection import (
     violated_in_time,
 )
 from harness.report.sources import instance_names, pooled
+from harness.store.records import EntrantFacts
 from solvers.errors import InputError
 
 _HASH = re.compile(r"\b([0-9a-f]{12})[0-9a-f]+")
@@ -30,6 +31,11 @@ _RUN_COLUMNS = [
     *("run", "instance", "family", "entrant", "seed", "status", "outcome", "objective"),
     *("cpu_s", "wall_s", "memory_mb", "nodes", "checks", "message"),
 ]
+
+
+def _unseeded(facts: EntrantFacts) -> bool:
+    external = facts.definition.keys() & {"command", "peer"}
+    return bool(external) and "{seed}" not in str(facts.definition)
 
 
 class Scored:
@@ -52,6 +58,7 @@ class Scored:
             violated=violated_in_time(self.folders, runs, self.clock, limit),
         )
         grid = Grid.of(self.runs, limit, self.clock.column)
+        grid = replace(grid, unseeded=[n for n, facts in self.facts.items() if _unseeded(facts)])
         self.pinned = self._pinned(selection.instances_from) if selection.instances_from else None
         if self.pinned is not None or selection.over == "all":
             grid = grid.over(grid.instances if self.pinned is None else self.pinned)
@@ -99,6 +106,8 @@ class Scored:
         if not grid.replicated.any():
             best[[name for name in best.columns if name.endswith("_sd")]] = np.nan
         table = pd.concat([rows(grid), best], ignore_index=True)
+        wrong = self.wrong["entrant"].astype(str).value_counts()
+        table["wrong"] = wrong.reindex(table["entrant"][:-1], fill_value=0).reset_index(drop=True)
         if self.baseline in grid.entrants:
             base = table[table["entrant"] == self.baseline].iloc[0]
             table["solved_gain"] = table["solved"] - base["solved"]
@@ -166,11 +175,15 @@ class Scored:
         elif selection.over == "all":
             instances = f"all {counted(total, 'instance')}"
         else:
-            instances = f"{size:,} of {counted(total, 'instance')}, solved by at least one entrant"
+            field = f"at least one of {len(grid.entrants)} entrants"
+            solver = field if len(grid.entrants) > 1 else "the entrant"
+            instances = f"{size:,} of {counted(total, 'instance')}, solved by {solver}"
         if selection.answer:
             instances += f", {selection.answer.upper()} only"
         if selection.families:
             instances += f", of {', '.join(selection.families)}"
+        if grid.missing:
+            instances += f"; {grid.missing:,} more left out for missing runs"
         if grid.own.shape[1] > 1:
             instances += f"; mean of {grid.own.shape[1]} seeds"
         facts = [self.facts[name] for name in grid.entrants]
@@ -182,4 +195,16 @@ class Scored:
             versions |= {_HASH.sub(r"\1", " ".join(item)) for item in results.versions.items()}
             versions |= {"imported results"} if results.imported else set()
         stated = ", ".join(sorted(versions)) or "versions not recorded"
-        return Scope(self.clock.words, grid.limit, self.clock.unit, instances, profiles, stated)
+        clock = self.clock
+        return Scope(
+            clock.words, grid.limit, clock.unit, instances, profiles, stated, self._marks()
+        )
+
+    def _marks(self) -> dict[str, str]:
+        kept = set(self.runs.loc[self.runs["kept"], "entrant"].unique())
+        timed = bool(self.clock.unit)
+        marks = {
+            name: INTERPRETED * (timed and self.facts[name].interpreted) + KEPT * (name in kept)
+            for name in self.grid.entrants
+        }
+        return {name: mark for name, mark in marks.items() if mark}

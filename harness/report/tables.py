@@ -44,6 +44,7 @@ def scores(scored: Scored, grid: Grid | None = None, title: str = "Scores") -> T
     columns = [ENTRANT, SOLVED, Column("solved", "95% interval", "interval")]
     columns += _ANSWERS if frame[["sat", "unsat"]].any(axis=None) else []
     columns += [Column("unconfirmed", "Unconfirmed")] if frame["unconfirmed"].any() else []
+    columns += [Column("wrong", "Wrong")] if frame["wrong"].any() else []
     columns += [Column("alone", "Alone"), mean, total]
     columns += [Column(par, "95% interval", "interval", ends="amount")]
     columns += [Column(f"{par}_mean", "Mean", "amount", "min")] if par != "par2" else []
@@ -54,6 +55,8 @@ def scores(scored: Scored, grid: Grid | None = None, title: str = "Scores") -> T
     )
     if frame["unconfirmed"].any():
         note += " Unconfirmed: UNSAT claims that no other solver confirms."
+    if frame["wrong"].any():
+        note += " Wrong: wrong answers in all its runs, which count as unsolved."
     if frame["solved_sd"].notna().any():
         note += " ± is the standard deviation over seeds."
     if "solved_gain" in frame:
@@ -132,6 +135,19 @@ def pairs(scored: Scored, frame: pd.DataFrame | None = None) -> Table | None:
     return Table("p-complementarity", frame, columns, note) if len(frame) else None
 
 
+def powerless(scored: Scored) -> str:
+    """Says so if no results at all could make a paired test significant."""
+    units, comparisons = scored.units, len(scored.tests)
+    count = np.count_nonzero(units.totals(scored.grid.counted))
+    if significance.least_p_value(int(count), comparisons) < significance.ALPHA:
+        return ""
+    return (
+        f"Too few {units.kind} ({count}) for {counted(comparisons, 'comparison')}: no difference, "
+        f"however large, could be significant. Add {units.kind}"
+        f"{', or compare fewer with --baseline or --entrant' * (comparisons > 1)}."
+    )
+
+
 def tests(scored: Scored) -> Table | None:
     par = scored.par
     columns = [
@@ -143,8 +159,9 @@ def tests(scored: Scored) -> Table | None:
     ]
     note = (
         f"Two-sided paired sign-flip tests over {scored.units.kind}, "
-        f"with Holm's correction for {counted(len(scored.tests), 'comparison')}."
-    )
+        f"with Holm's correction for {counted(len(scored.tests), 'comparison')}. "
+        f"{powerless(scored)}"
+    ).strip()
     return Table("Paired tests", scored.tests, columns, note) if len(scored.tests) else None
 
 
@@ -168,6 +185,7 @@ def welch(scored: Scored) -> Table | None:
         Column("p_holm", "After Holm", "p_value"),
     ]
     note = "One-sided, that A's mean cost is below B's. They take instances to be independent."
+    note += "" if scored.baseline else " The correction counts both directions of each pair."
     frame = significance.welch_tests(scored.grid, scored.baseline)
     return Table("Welch tests", frame, columns, note)
 
@@ -189,7 +207,10 @@ def families(scored: Scored) -> Table:
     frame = long[["family", "instances"]].iloc[:: len(names)].reset_index(drop=True)
     keys = [f"solved by {name}" for name in names]
     frame = frame.join(pd.DataFrame(long["solved"].to_numpy().reshape(-1, len(names)), None, keys))
-    columns = [Column(key, name, entrant=name) for key, name in zip(keys, names, strict=True)]
+    columns = [
+        Column(key, scored.scope.marked(name), entrant=name)
+        for key, name in zip(keys, names, strict=True)
+    ]
     return Table("Solved by family", frame, [_FAMILY, Column("instances", "Instances"), *columns])
 
 

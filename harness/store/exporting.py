@@ -27,7 +27,9 @@ def export_results(
         save({out / name: text for name, text in aslib.scenario(results).items()}, force=force)
     else:
         sense = runs["kind"].where(runs["kind"] != "csp")
-        table = runs.assign(solved=runs["solved"].astype(int), sense=sense)
+        # A bound without a verified solution earns nothing here, so it must not elsewhere.
+        objective = runs["objective"].where(runs["verified"] | results.imported)
+        table = runs.assign(solved=runs["solved"].astype(int), sense=sense, objective=objective)
         save(
             {
                 out: to_csv(

@@ -36,6 +36,7 @@ class Imported:
     words: Counter[str] = field(default_factory=Counter)  # of the status column
     unknown_words: Counter[str] = field(default_factory=Counter)  # scored as unsolved
     lookalikes: list[str] = field(default_factory=list)  # names that differ only in case
+    only_bounds: int = 0  # SAT answers on optimisation instances, which are unsolved
     assumed_minimised: int = 0  # instances with an objective but no sense
 
 
@@ -113,7 +114,8 @@ class _Reader:
             raise InputError(f"{self.source}: holds no runs")
 
     def _row(self, line: int, cells: dict[str, str], place: str) -> _Row:
-        status, outcome = self._verdict(cells, place)
+        verdict = self._verdict(cells, place)
+        status, outcome = verdict or (Status.UNKNOWN, Ending.GAVE_UP)
         self.clock = clock = "cpu_s" if "cpu_s" in cells else "wall_s"
         answered = outcome == Ending.SOLVED
         values = {
@@ -130,20 +132,21 @@ class _Reader:
             outcome, message = Ending.TIMEOUT, f"answered {status} after the limit"
             status = Status.UNKNOWN if values["objective"] is None else Status.SAT
         # A run stopped at the limit takes a moment to end. Any later, its bound is undated.
-        if (spent or 0) > 1.05 * self.limit + 1:
+        # An unknown word may mean that the solution was invalid.
+        if (spent or 0) > 1.05 * self.limit + 1 or verdict is None:
             values["objective"] = None
         return _Row(
             line, status, outcome, tuple(values.values()), cells.get("hardware", ""), message
         )
 
-    def _verdict(self, cells: dict[str, str], place: str) -> tuple[Status, Ending]:
+    def _verdict(self, cells: dict[str, str], place: str) -> tuple[Status, Ending] | None:
         status, outcome = Status.UNKNOWN, Ending.SOLVED
         for column in ("status", "outcome"):
             if (text := cells.get(column)) is not None:
                 known = VERDICTS.get(word(text))
                 if not known:
                     self.found.unknown_words[text] += 1
-                    return status, Ending.GAVE_UP
+                    return None
                 self.found.words[text.upper()] += column == "status"
                 status, outcome = known[0] if status == Status.UNKNOWN else status, known[1]
         if "solved" in cells:
@@ -201,6 +204,7 @@ class _Reader:
                 # A solution decides a satisfaction instance, but not an optimisation.
                 if key[0] in kinds and (run.status, run.outcome) == (Status.SAT, Ending.SOLVED):
                     run.outcome = Ending.GAVE_UP
+                    self.found.only_bounds += 1
                 writer.add(*key, run)
         for names in (self.solvers, self.families):
             uses = Counter(map(str.casefold, names))

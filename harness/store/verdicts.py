@@ -4,8 +4,8 @@ from harness.store.records import Ending
 from solvers.outcome import Status
 
 _MEANINGS = {
-    (Status.SAT, Ending.SOLVED): "sat, satisfiable, s satisfiable",
-    (Status.UNSAT, Ending.SOLVED): "unsat, unsatisfiable, s unsatisfiable",
+    (Status.SAT, Ending.SOLVED): "sat, satisfiable, s satisfiable, feasible",
+    (Status.UNSAT, Ending.SOLVED): "unsat, unsatisfiable, s unsatisfiable, infeasible",
     (Status.OPTIMUM, Ending.SOLVED): "optimum, optimal, opt, optimum found, s optimum found",
     (
         Status.UNSUPPORTED,

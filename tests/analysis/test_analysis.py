@@ -183,6 +183,9 @@ def test_welchs_test_agrees_with_scipy():
     ours = significance.welch_tests(grid({"a": a, "b": b})).iloc[0]
     theirs = stats.ttest_ind(a, b, equal_var=False, alternative="less")
     assert (ours["t"], ours["p_value"]) == pytest.approx((theirs.statistic, theirs.pvalue))
+    assert ours["p_holm"] == pytest.approx(stats.ttest_ind(a, b, equal_var=False).pvalue)
+    planned = significance.welch_tests(grid({"a": a, "b": b}), baseline="b").iloc[0]
+    assert planned["p_holm"] == pytest.approx(theirs.pvalue)
 
 
 def test_rank_correlation_with_ties_agrees_with_scipy():
@@ -223,6 +226,15 @@ def test_optimisation_points_follow_the_competition(kind, sign):
     assert table["points"].tolist() == [1.5, 1, 1, 0.5]
     assert table["rank"].tolist() == [1, 2, 3, pd.NA]
     assert table["gap"].tolist() == pytest.approx([0, 0.1, 0.75, 0.5])
+
+
+@pytest.mark.parametrize(("kind", "winner"), [("min", "low"), ("max", "high")])
+@pytest.mark.parametrize("low", [2**53, 2**63 - 2, 1 - 2**63])
+def test_huge_bounds_that_differ_by_one_are_told_apart(kind, winner, low):
+    runs = frame({"low": [None], "high": [None]})
+    runs = runs.assign(kind=kind, objective=pd.array([low, low + 1], "Int64"))
+    table = competition.cop_ranking(Grid.of(runs, LIMIT))
+    assert (table["entrant"][0], table["points"].tolist()) == (winner, [1, 0])
 
 
 def test_a_wrong_answer_forfeits_the_rank_and_exact_ties_share_it():

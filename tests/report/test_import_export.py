@@ -117,6 +117,26 @@ def test_contradicting_claims_are_pointed_out(imported, tmp_path):
     assert "Both SAT and UNSAT are claimed for i." in render(tmp_path / "imported")
 
 
+@pytest.mark.parametrize("sense", ["min", "max"])
+def test_a_bound_that_beats_a_claimed_optimum_is_pointed_out(imported, tmp_path, sense):
+    rows = "i,a,OPTIMUM,1,9\ni,b,SAT,10,7\n"
+    assert imported(HEADER.replace("\n", ",objective\n") + rows, sense=sense).only_bounds == 1
+    assert ("A claimed optimum is beaten" in render(tmp_path / "imported")) == (sense == "min")
+
+
+def test_a_bound_under_an_unknown_word_earns_nothing(imported, tmp_path):
+    imported(HEADER.replace("\n", ",objective\n") + "i,a,INVALID,1,0\ni,b,feasible,10,7\n")
+    table = Report(tmp_path / "imported").table("cop-ranking").set_index("entrant")
+    assert table["points"].to_dict() == {"b": 1, "a": 0}
+
+
+def test_an_unverified_bound_is_not_exported(results, tmp_path):
+    runs = [Run(Status.UNKNOWN, Ending.TIMEOUT, 5, checked, 10, kind="min") for checked in (0, 1)]
+    export_results(results({"a": runs}), tmp_path / "runs.csv")
+    rows = csv.DictReader((tmp_path / "runs.csv").read_text().splitlines())
+    assert [row["objective"] for row in rows] == ["", "5"]
+
+
 def test_imported_instances_meet_ours_by_file_name(imported, results, tmp_path):
     imported(HEADER + "/data/f-0.xml.lzma,theirs,SAT,1\n/data/g-1.xml,theirs,SAT,2\n")
     table = Report(tmp_path / "imported", results({"ours": [4, None]})).table("scores")

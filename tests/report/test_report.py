@@ -136,6 +136,16 @@ def test_a_lower_limit_takes_the_bound_reached_by_then(results):
         assert (table["entrant"][0], table["points"].tolist()) == (leader, [1, 0])
 
 
+def test_a_proof_after_a_lower_limit_is_no_beaten_optimum(results):
+    def optimum(spent, bounds):
+        return Run(Status.OPTIMUM, Ending.SOLVED, 3, True, spent, kind="min", bounds=bounds)
+
+    folder = results({"a": [optimum(1, [(1, 3)])], "b": [optimum(9, [(1, 8), (9, 3)])]})
+    text = flowing(folder, time_limit=2)
+    assert "a leads in optimisation" in text
+    assert "beaten" not in text
+
+
 def test_caveats_are_stated(results):
     runs = [Run(Status.UNSAT, Ending.SOLVED, cpu_s=1, nodes=1, hardware=cpu) for cpu in "XY"]
     folder = results({"mine": runs, "b": [*runs, 1]}, facts={"mine": {"interpreted": True}})
@@ -143,6 +153,52 @@ def test_caveats_are_stated(results):
     for words in ("mine†", "† Ran interpreted", "hardware differs", "1 instance that not every"):
         assert words in text
     assert "†" not in flowing(folder, clock="nodes")
+
+
+def test_a_table_or_figure_pasted_alone_keeps_its_caveats(results):
+    wrong = Run(Status.SAT, Ending.WRONG, cpu_s=1)
+    times = {"a": [1, 2, wrong, 1], "b": [4, None, 8], "c": [5, None, None]}
+    report = Report(results(times, facts={"b": {"interpreted": True}}))
+    table = report.render("latex", ["scores"]).partition(r"\begin{table}")[2]
+    for words in (r"b\dag{} &", "Ran interpreted", "& Wrong &", "1 more left out", "3 entrants"):
+        assert words in table
+    assert "b†. † Ran interpreted" in report.render("csv")
+    for name in ("solved", "cactus", "heatmap", "limits", "scatter-1"):
+        drawn = str(report.chart(name).to_dict())
+        assert "b†" in drawn
+        assert "† Ran interpreted" in drawn
+    assert "†" not in str(report.chart("scatter-2").to_dict())
+
+
+def test_an_entrant_with_a_wrong_answer_is_not_said_to_rank_first(results):
+    folder = results({"a": [1, 2, Run(Status.SAT, Ending.WRONG, cpu_s=1)], "b": [1, None, None]})
+    assert column(folder, key="wrong", entrants=["a"])["a"] == 1
+    assert "a gave a wrong answer, but scores best" in flowing(folder)
+
+
+def test_timing_noise_of_a_command_without_a_seed_is_no_replicate(results):
+    def ran(*spent):
+        return [Run(Status.SAT, Ending.SOLVED, cpu_s=one) for one in spent]
+
+    times = {(name, seed): ran(1 + seed / 100, 2) for name in "ab" for seed in (0, 1)}
+    commands = {"a": ["solve", "{instance}"], "b": ["solve", "-s={seed}", "{instance}"]}
+    facts = {name: {"definition": {"command": words}} for name, words in commands.items()}
+    folder = results(times, facts=facts)
+    assert Report(folder).table("noise")["entrant"].tolist() == ["b"]
+    assert "The seed changes nothing for a:" in flowing(folder)
+
+
+@pytest.mark.parametrize(("baseline", "powerless"), [(None, True), ("e7", False)])
+def test_tests_that_cannot_reach_significance_say_so(results, baseline, powerless):
+    times = {f"e{rank}": [rank + 1] * 10 for rank in range(8)}
+    text = flowing(results(times, instances=list("abcdefghij")), baseline=baseline)
+    assert ("Too few families (10) for 28 comparisons" in text) == powerless
+    assert ("significantly better: e0" in text) != powerless
+
+
+def test_runs_that_the_wall_limit_stopped_early_are_counted(results):
+    starved = Run(Status.UNKNOWN, Ending.TIMEOUT, cpu_s=3, wall_s=30)
+    assert "Another limit stopped 1 run" in flowing(results({"a": [1, starved, None]}))
 
 
 def test_stale_runs_are_reported_on_request_and_kept_ones_get_a_footnote(results):
