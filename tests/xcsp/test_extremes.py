@@ -1,4 +1,4 @@
-"""Instances at the edges: vast exponents, and constraints that take long to post."""
+"""Instances at the edges: vast exponents, huge domains, and constraints that take long to post."""
 
 import os
 import signal
@@ -52,3 +52,23 @@ def test_a_signal_stops_the_posting_of_one_constraint(endless):
     finally:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         signal.signal(signal.SIGVTALRM, before)
+
+
+def test_precedence_over_huge_domains_counts_the_partitions_of_its_list(model):
+    problem = model(
+        "<precedence> x[] </precedence>", '<array id="x" size="[4]"> -5 7..1000000000 </array>'
+    )
+    assert native.solve(problem, configure(), all_solutions=True).solutions == 15  # Bell's number
+
+
+def test_a_huge_domain_keeps_the_holes_of_several_unary_tables(model):
+    def table(values):
+        listed = " ".join(map(str, values))
+        return f"<extension><list> x[0] </list><conflicts> {listed} </conflicts></extension>"
+
+    problem = model(
+        table(range(1, 60, 3)) + table(range(0, 60, 2)) + "<intension> lt(x[0],x[1]) </intension>",
+        '<array id="x" size="[2]"><domain for="x[0]"> 0..1000000000 </domain>'
+        '<domain for="x[1]"> 60 </domain></array>',
+    )
+    assert native.solve(problem, configure(), all_solutions=True).solutions == 20

@@ -1,11 +1,12 @@
 """Constraints that compare terms with each other."""
 
-from itertools import combinations, pairwise
+from itertools import combinations, islice, pairwise
 
 from harness.xcsp.form import ORDERS, Form, one_of
 from harness.xcsp.forms.generic import all_values
 from harness.xcsp.limits import MalformedError
-from solvers.model.constraint import Constraint, Intension
+from solvers.model.constraint import Constraint, Intension, Membership
+from solvers.model.domain import Domain
 from solvers.model.expressions import Call, Expr, join
 from solvers.model.globals import AllDifferent, AllDifferentLists, AllEqual, Lex, Precedence
 
@@ -73,7 +74,13 @@ def lex(form: Form) -> list[Constraint]:
 def precedence(form: Form) -> list[Constraint]:
     terms = form.terms()
     if not form.has("values"):
-        return [Precedence(terms, tuple(all_values(form, terms)))]
+        # A value needs all smaller ones before it, so n terms reach only the first n values.
+        every = all_values(form, terms)
+        first = tuple(islice(every, len(terms)))
+        if len(first) == every.size:
+            return [Precedence(terms, first)]
+        reach = Domain.between(first[0], first[-1])
+        return [*(Membership(term, reach, True) for term in terms), Precedence(terms, first)]
     values = form.integers("values")
     if len(set(values)) < len(values):
         raise MalformedError("<precedence> has the same value twice")

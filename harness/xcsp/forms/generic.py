@@ -60,10 +60,7 @@ def mdd(form: Form) -> list[Constraint]:
 def all_values(form: Form, terms: tuple[Expr, ...]) -> Domain:
     """The union of the terms' domains, for the forms that range over it."""
     domains = {form.domain(term) for term in terms}
-    values = Domain.union(bounds for domain in domains for bounds in domain.ranges)
-    if values.size > _MAX_LISTED_VALUES:
-        raise UnsupportedError(f"this form of <{form.element.tag}> over {values.size:,} values")
-    return values
+    return Domain.union(bounds for domain in domains for bounds in domain.ranges)
 
 
 def _language(form: Form, ends: tuple[str, ...]) -> Regular:
@@ -73,6 +70,8 @@ def _language(form: Form, ends: tuple[str, ...]) -> Regular:
         raise UnsupportedError("a group's parameter inside an automaton")
     is_hybrid = not text.isascii() or any(mark in text for mark in ("*", "..", "{"))
     values = all_values(form, terms) if is_hybrid else Domain(())
+    if values.size > _MAX_LISTED_VALUES:
+        raise UnsupportedError(f"this form of <{form.element.tag}> over {values.size:,} values")
     key = text, ends, values
     if key not in form.context.automata:
         form.context.automata[key] = _automaton(form, text, ends, values)
