@@ -1,16 +1,21 @@
 """How much of the gap between the single best and BEST `arena train auto` closes.
 
-python -m benchmarks.auto [--quick] [--work DIR]        a mixed suite, and families left out
-python -m benchmarks.auto --results DIR [--work DIR]    cross-validation on a results folder
+python -m benchmarks.auto [--quick] [--seed N] [--work DIR]   a mixed suite, and families left out
+python -m benchmarks.auto --results DIR [--work DIR]          cross-validation on a results folder
 
 The suite was sized and chosen, before any training and on other seeds, so that its families have
 different winners. Most of its instances are unsatisfiable: hitting a solution early is luck, which
 BEST has and no feature predicts. The families in NEW are mostly satisfiable.
+
+Seed 0 served to develop `auto`, so it is not the default. It also showed that costs in the two
+ERRATIC families vary widely between choices by luck, so one row leaves those out of the test.
 """
 
 import argparse
 import time
 from collections.abc import Mapping, Sequence
+from itertools import product
+from math import nan
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -19,11 +24,12 @@ import pandas as pd
 from tabulate import tabulate
 
 from harness.experiment import Experiment
+from harness.report.document import number
 from harness.runner import run_experiment
 from harness.store import load
 from harness.training import measures, train
 from harness.training.methods.auto import AutoMethod
-from harness.training.stored import cross_validate, stored_task
+from harness.training.stored import BY_FOLD, cross_validate, stored_task
 from instances import make_demo as made
 
 CHOICES = ["dom/ddeg", "dom/wdeg", "cacd", "wdeg", "chs", "activity", "pick/dom", "frba"]
@@ -51,15 +57,16 @@ NEW: Sizes = {
     made.tables: [50, 60],
     made.threesat: [70, 80],
 }
+ERRATIC = ("frequency", "radiolink")
 COUNT, QUICK_COUNT, NEW_SHARE = 30, 4, 4  # instances of each size; NEW gets a quarter
 
 
-def experiment(folder: Path, families: Sizes, count: int, **keys: Any) -> Experiment:
+def experiment(folder: Path, families: Sizes, count: int, seed: int, **keys: Any) -> Experiment:
     folder.mkdir(parents=True, exist_ok=True)
     for family, sizes in families.items():
-        for size, seed in ((size, seed) for size in sizes for seed in range(count)):
-            path = folder / f"{family.__name__}-{size}-{seed}.xml"
-            path.write_text(made.instance(family, size, 1000 * size + seed))
+        for size, at in product(sizes, range(count)):
+            path = folder / f"{family.__name__}-{size}-{at}.xml"
+            path.write_text(made.instance(family, size, 10**6 * seed + 1000 * size + at))
     keys = {"entrants": CHOICES, "profile": PROFILE, "limits": {"checks": CHECKS}} | keys
     return Experiment.model_validate({"instances": ".", "base": folder} | keys)
 
@@ -73,19 +80,20 @@ def summary(title: str, runs: pd.DataFrame, choices: Sequence[str]) -> dict[str,
         "": title,
         "instances": runs["instance"].nunique(),
         "single best": single.name,
-        "its cost": single["cost"],
-        "auto": auto["cost"],
-        "BEST": table["cost"].iloc[-1],
+        "its cost": number(single["cost"], "amount"),
+        BY_FOLD: number(table["cost"].get(BY_FOLD, nan), "amount"),
+        "auto": number(auto["cost"], "amount"),
+        "BEST": number(table["cost"].iloc[-1], "amount"),
         "solved: single, auto": f"{single['solved']:g}, {auto['solved']:g}",
         "gap closed": f"{auto['gap_closed']:.1%}",
-        "p better": auto["p_value"],
-        "p worse": auto["p_worse"],
+        "p better": number(auto["p_value"], "p_value"),
+        "p worse": number(auto["p_worse"], "p_value"),
     }
 
 
-def mixed(work: Path, count: int) -> list[dict[str, Any]]:
-    generate = [table | {"count": count} for table in GENERATED]
-    suite = experiment(work / "suite", WRITTEN, count, generate=generate)
+def mixed(work: Path, count: int, seed: int) -> list[dict[str, Any]]:
+    generate = [table | {"count": count, "seed": seed} for table in GENERATED]
+    suite = experiment(work / "suite", WRITTEN, count, seed, generate=generate)
     out = work / "auto.json"
     training = train("auto", suite, out, test=0.4)
     print(training.render())
@@ -95,12 +103,14 @@ def mixed(work: Path, count: int) -> list[dict[str, Any]]:
     print(shown.assign(winner=means[CHOICES].idxmin(axis=1)).to_string(), "\n")
 
     entrants = {"entrants": [*CHOICES, "auto"], "entrant": {"auto": {"config": "../auto.json"}}}
-    fresh = experiment(work / "new", NEW, count // NEW_SHARE, **entrants)
+    fresh = experiment(work / "new", NEW, count // NEW_SHARE, seed, **entrants)
     run_experiment(fresh, work / "new-runs")
     families = len({one.facts.family for one in task.instances})
     left_out = cross_validate(AutoMethod(), task, families, by_family=True)
+    steady = training.runs[~training.runs["family"].isin(ERRATIC)]
     return [
         summary("unseen instances", training.runs, CHOICES),
+        summary("of those, the eight steady families", steady, CHOICES),
         summary("each family left out in turn", left_out, CHOICES),
         summary("six new families", task.price.priced(load(work / "new-runs").runs), CHOICES),
     ]
@@ -120,6 +130,7 @@ def stored(folder: Path, work: Path) -> list[dict[str, Any]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true")
+    parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--results", type=Path, help="a results folder to cross-validate on")
     parser.add_argument("--work", type=Path, help="keeps runs and features for the next time")
     arguments, began = parser.parse_args(), time.monotonic()
@@ -128,8 +139,8 @@ def main() -> None:
         if arguments.results:
             rows = stored(arguments.results, work)
         else:
-            rows = mixed(work, QUICK_COUNT if arguments.quick else COUNT)
-    print(tabulate(rows, "keys", floatfmt=",.6g"))
+            rows = mixed(work, QUICK_COUNT if arguments.quick else COUNT, arguments.seed)
+    print(tabulate(rows, "keys", disable_numparse=True))
     print(f"\n{time.monotonic() - began:.0f} s")
 
 

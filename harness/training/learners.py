@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from harness.analysis.grid import Floats
 from solvers.trained import Forest, Linear, Tree
 
 TREES, LEAVES = 40, 96  # which bound the size of a trained file
+COARSE = 0.04  # the least share of the instances in a leaf, so that luck averages out
 
 
 def _ridge(seed: int) -> Any:
@@ -26,11 +28,11 @@ def _tree(seed: int) -> Any:
     return DecisionTreeRegressor(max_leaf_nodes=12, min_samples_leaf=3, random_state=seed)
 
 
-def _forest(seed: int) -> Any:
+def _forest(seed: int, leaf: float = 3) -> Any:
     from sklearn.ensemble import ExtraTreesRegressor
 
     return ExtraTreesRegressor(
-        TREES, max_features=0.5, min_samples_leaf=3, max_leaf_nodes=LEAVES, random_state=seed
+        TREES, max_features=0.5, min_samples_leaf=leaf, max_leaf_nodes=LEAVES, random_state=seed
     )
 
 
@@ -71,5 +73,6 @@ LEARNERS = (
     Learner("ridge regression on log cost", _ridge),
     Learner("a tree on cost", _tree, weighted=True),
     Learner("extra trees on log cost", _forest),
+    Learner("coarse extra trees on log cost", partial(_forest, leaf=COARSE)),
     Learner("extra trees on cost", _forest, weighted=True),
 )

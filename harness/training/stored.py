@@ -26,6 +26,8 @@ from harness.training.task import Task
 from solvers.errors import InputError
 from solvers.trained import Auto
 
+BY_FOLD = "single best, by fold"
+
 
 def stored_task(
     folder: Path,
@@ -81,7 +83,8 @@ def cross_validate(
 ) -> pd.DataFrame:
     """The runs of the choices, and those of `auto` on each fold when trained on the others.
 
-    The whole training is repeated in each fold, the choice of the learner included.
+    The whole training is repeated in each fold, the choice of the learner included. BY_FOLD is
+    the single best of those others: what one would have run without `auto`.
     """
     Replay(task)  # all features at once, which keeps every core busy
     fold = folds(task.instances, count, seed, by_family=by_family)
@@ -91,5 +94,8 @@ def cross_validate(
         model = method.fit(seen, np.random.default_rng([seed, number]), 0).model
         assert isinstance(model, Auto)
         parts.append(Replay(unseen).runs(model, method.name))
+        held = task.runs["instance"].isin([one.facts.name for one in unseen.instances])
+        single = task.runs["entrant"] == task.choices.names[seen.ranking[0]]
+        parts.append(task.runs[held & single].assign(entrant=BY_FOLD))
     names = [one.facts.name for one in task.instances]
     return pd.concat([task.runs[task.runs["instance"].isin(names)], *parts], ignore_index=True)

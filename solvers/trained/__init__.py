@@ -9,7 +9,7 @@ gives the features of its first N choices in `Outcome.met`, and the cells or poi
 `regions_used(outcome.plays)`.
 """
 
-from solvers.trained.auto import Auto, Forest, Linear, Switch, Tree
+from solvers.trained.auto import Auto, Forest, Known, Linear, Switch, Tree
 from solvers.trained.features import INSTANCE_FEATURES, NODE_FEATURES, PROBING_FEATURES
 from solvers.trained.file import Trained, load
 from solvers.trained.selectors import Grid, Matrix, Mlp, Points, Uniform, regions_used
@@ -21,6 +21,7 @@ __all__ = [
     "Auto",
     "Forest",
     "Grid",
+    "Known",
     "Linear",
     "Matrix",
     "Mlp",

@@ -93,6 +93,27 @@ class Switch(Record):
 
 
 @dataclass(frozen=True)
+class Known(Record):
+    """The boxes of features that a model knows: box b goes from `lows[b]` to `highs[b]`. An
+    instance in none of them gets the choice `otherwise`, and no switch."""
+
+    lows: Sequence[Sequence[float]]
+    highs: Sequence[Sequence[float]]
+    otherwise: int
+
+    def check_sizes(self, features: int, choices: int) -> None:
+        for name, corners in ("lows", self.lows), ("highs", self.highs):
+            require_shape(name, corners, len(self.lows), features)
+        require(0 <= self.otherwise < choices, f"otherwise: expected 0 to {choices - 1}")
+
+    def holds(self, vector: Sequence[float]) -> bool:
+        return any(
+            all(low <= value <= high for low, value, high in zip(lows, vector, highs, strict=True))
+            for lows, highs in zip(self.lows, self.highs, strict=True)
+        )
+
+
+@dataclass(frozen=True)
 class Auto(Model):
     """Only the `features` that it names are computed. With none, it is a constant choice."""
 
@@ -100,6 +121,7 @@ class Auto(Model):
     features: Sequence[str]
     learner: Linear | Forest
     switches: Sequence[Switch] = ()
+    known: Known | None = None
 
     def check(self) -> None:
         require_features(self.features, INSTANCE_FEATURES)
@@ -107,13 +129,15 @@ class Auto(Model):
         require(all(a < b for a, b in pairwise(nodes)), "switches: `after` must increase from 1")
 
     def check_choices(self, count: int) -> None:
-        for learner in (self.learner, *(switch.learner for switch in self.switches)):
-            if learner is not None:
-                learner.check_sizes(len(self.features), count)
+        for part in (self.learner, self.known, *(switch.learner for switch in self.switches)):
+            if part is not None:
+                part.check_sizes(len(self.features), count)
 
     def schedule(self, features: Mapping[str, float]) -> list[tuple[int, int]]:
         """The choices in turn, each with the count of nodes from which it leads."""
         vector = [features[name] for name in self.features]
+        if self.known and not self.known.holds(vector):
+            return [(0, self.known.otherwise)]
         turns: list[tuple[int, int]] = []
         costs: list[float] = []
         for switch in (Switch(0, self.learner), *self.switches):

@@ -107,6 +107,16 @@ def test_auto_closes_most_of_a_gap_that_features_explain(invented):
     assert auto.gap_closed > 0.8 and auto.p_value < 0.001
 
 
+def test_auto_gives_the_single_best_to_an_instance_unlike_any_that_it_saw(invented):
+    task = invented(*regions(100))
+    model = fit("auto", task, folds=2).model
+    places = [[0.9, 0.9], [0.9, 9.0]]
+    picks = [model.schedule(dict(zip(model.features, p + [0] * 99, strict=False))) for p in places]
+    assert picks[0][0] == (0, 2) and picks[1] == [(0, task.ranking[0])] != [(0, 2)]
+    replayed = Replay(invented(places, [[100, 200, 5]] * 2)).runs(model, "auto")
+    assert list(replayed["cost"]) == [5, [100, 200][task.ranking[0]]]
+
+
 def is_single_best(found, task):
     said = f"cannot beat the single best, {task.choices.names[task.ranking[0]]}" in found.remarks[0]
     return said and not found.model.features and found.model.schedule({}) == [(0, task.ranking[0])]

@@ -6,6 +6,7 @@ from itertools import combinations, product
 from typing import Annotated
 
 import numpy as np
+import pandas as pd
 from pydantic import Field
 
 from harness.analysis.grid import Flags, Floats, Ints
@@ -13,14 +14,16 @@ from harness.training.learners import LEARNERS, Learner
 from harness.training.measures import paired_p
 from harness.training.methods.base import Chance, Count, Fit, Method
 from harness.training.progress import tracked
-from harness.training.replay import Replay
+from harness.training.replay import Replay, guarded
 from harness.training.split import folds
 from harness.training.task import Task
-from solvers.trained import Auto, Linear, Switch
+from solvers.trained import Auto, Known, Linear, Switch
 
 FEATURE_SETS = (("static",), ("static", "probing"), ("static", "probing", "node"))
 SWITCH_QUANTILES = (0.5, 0.75, 0.9, 0.97)  # of the nodes that BEST needs
 WORTH = 0.02  # the share of the gap that a later, costlier candidate must add
+MARGIN = 0.5  # around a family's box: of its width, and of the suite's standard deviation
+MOST_BOXES = 500
 CURVE_SHARES = (0.125, 0.25, 0.5, 1)
 
 
@@ -48,6 +51,7 @@ class AutoMethod(Method):
     alpha: Chance = 0.05
     bandits: Annotated[int, Field(ge=0, le=100, strict=True)] = 2  # pairs to add as choices
     switch: bool = True
+    guard: bool = True  # give the single best to an instance that is unlike every training family
 
     def more_choices(self, task: Task) -> list[str]:
         """UCB1 over the pairs whose virtual best is cheapest, if the search restarts."""
@@ -88,7 +92,7 @@ class AutoMethod(Method):
         curve = []
         for share in CURVE_SHARES:
             usable = random.random(len(fold)) < share
-            predicted = _predicted(replay, best.learner, best.groups, fold, usable, seed)
+            predicted = self._predicted(replay, best.learner, best.groups, fold, usable, seed)
             cost = replace(best, predicted=predicted).costs(replay).mean()
             size = round(usable.sum() * (1 - 1 / len(np.unique(fold))))
             curve.append((size, (single.mean() - cost) / gap))
@@ -97,30 +101,50 @@ class AutoMethod(Method):
             return replace(_single_best(task, verdict), curve=curve, notes=notes)
         values, rows = replay.values(best.groups), replay.telling
         fitted = best.learner.fit(values[rows], task.costs[rows], task.price.grain, seed)
+        known = self._known(replay, values, np.ones(len(fold), bool))
         switches = [Switch(best.switch)] if best.switch else []
-        model = Auto(replay.names(best.groups), best.learner.export(fitted), switches)
+        model = Auto(replay.names(best.groups), best.learner.export(fitted), switches, known)
         return Fit(model, curve, [f"I{verdict[1:]}."], notes | {"learner": _words(best)})
 
     def _candidates(self, replay: Replay, fold: Ints, seed: int) -> Iterator[Candidate]:
         plans, usable = list(product(FEATURE_SETS, LEARNERS)), np.ones(len(fold), bool)
         quiet = replay.task.describe.quiet
         for groups, learner in tracked(plans, len(plans), "Learners", quiet=quiet):
-            predicted = _predicted(replay, learner, groups, fold, usable, seed)
+            predicted = self._predicted(replay, learner, groups, fold, usable, seed)
             yield Candidate(learner, groups, predicted)
 
+    def _predicted(
+        self,
+        replay: Replay,
+        learner: Learner,
+        groups: tuple[str, ...],
+        fold: Ints,
+        usable: Flags,
+        seed: int,
+    ) -> Floats:
+        values, costs = replay.values(groups), replay.task.costs
+        predicted = np.zeros_like(costs)
+        for number in np.unique(fold):
+            held = fold == number
+            rows = ~held & usable & replay.telling
+            if rows.sum() > 1:
+                fitted = learner.fit(values[rows], costs[rows], replay.task.price.grain, seed)
+                known = self._known(replay, values, ~held & usable)
+                predicted[held] = guarded(fitted.predict(values[held]), values[held], known)
+        return predicted
 
-def _predicted(
-    replay: Replay, learner: Learner, groups: tuple[str, ...], fold: Ints, usable: Flags, seed: int
-) -> Floats:
-    values, costs = replay.values(groups), replay.task.costs
-    predicted = np.zeros_like(costs)
-    for number in np.unique(fold):
-        held = fold == number
-        rows = ~held & usable & replay.telling
-        if rows.sum() > 1:
-            fitted = learner.fit(values[rows], costs[rows], replay.task.price.grain, seed)
-            predicted[held] = fitted.predict(values[held])
-    return predicted
+    def _known(self, replay: Replay, values: Floats, seen: Flags) -> Known | None:
+        """A box around each family: far from them all, a learner's guess can be a disaster."""
+        if not self.guard:
+            return None
+        rows = seen & replay.searched
+        families = np.array([one.facts.family for one in replay.task.instances])[rows]
+        few = len(set(families)) <= MOST_BOXES
+        boxes = pd.DataFrame(values[rows]).groupby(families if few else np.zeros(len(families)))
+        lows, highs = boxes.min().to_numpy(), boxes.max().to_numpy()
+        margin = MARGIN * (highs - lows + values[rows].std(axis=0)) + 1e-3
+        single = int(replay.task.costs[seen].mean(axis=0).argmin())
+        return Known((lows - margin).round(4).tolist(), (highs + margin).round(4).tolist(), single)
 
 
 def _switches(replay: Replay) -> list[int]:
