@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -50,7 +51,9 @@ def stored(folder, rows="runs"):
 def start(folder, *words):
     command = [sys.executable, "-m", "harness", *words]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    return subprocess.Popen(command, cwd=folder, **pipes)
+    # A shell's background job would pass on that it ignores Ctrl-C.
+    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    return subprocess.Popen(command, cwd=folder, preexec_fn=listen, **pipes)
 
 
 @pytest.fixture(scope="module")
@@ -210,10 +213,11 @@ def test_a_suite_that_no_run_solves_is_named_as_the_cause(small, tmp_path):
         train("grid", small(1, limits={"nodes": 1}), tmp_path / "hh.json", quiet=True)
 
 
-def test_an_interrupted_training_keeps_its_runs(tmp_path):
+def test_an_interrupted_training_keeps_its_runs(tmp_path, request):
     (tmp_path / "e.toml").write_text(block("toml"))
     words = ["train", "evolution", "e.toml", "--out", "hh.json", "--set", "population=2"]
     process = start(tmp_path, *words, "--set", "cycles=99999")
+    request.addfinalizer(process.kill)
     candidates = tmp_path / "hh.training/candidates"
     while stored(candidates) < 34:
         assert process.poll() is None, process.communicate()
