@@ -1,5 +1,6 @@
 """`arena check`."""
 
+import codecs
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -20,6 +21,8 @@ def command(
     from harness.xcsp import read
 
     output = sys.stdin.buffer.read() if str(answer) == "-" else answer.read_bytes()
+    if output.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise InputError(f"{answer}: the answer is UTF-16; save it as UTF-8")
     try:
         verdict = check(read(file), output.decode(errors="replace"))
     except UnsupportedError as error:

@@ -111,3 +111,9 @@ def test_bad_input_is_one_message_and_exit_2(words, message, arena, make, saved)
     run = arena("solve", *words)
     assert (run.returncode, run.stdout, len(run.stderr.splitlines())) == (2, "", 1)
     assert message in run.stderr
+
+
+def test_an_answer_in_utf_16_is_bad_input_and_not_a_wrong_answer(arena, make, saved, tmp_path):
+    (tmp_path / "out.txt").write_text("v 0 1", encoding="utf-16")
+    run = arena("check", saved(make.pigeons(2, 2)), "out.txt")
+    assert (run.returncode, "UTF-16" in run.stderr) == (2, True)

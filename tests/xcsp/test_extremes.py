@@ -1,4 +1,4 @@
-"""Instances at the edges: vast exponents, huge domains, and constraints that take long to post."""
+"""Input at the edges: vast exponents, huge domains, and constraints that take long to post."""
 
 import os
 import signal
