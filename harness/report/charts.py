@@ -22,7 +22,7 @@ _POINTS_A_CURVE = 300
 def spec(chart: Chart) -> dict[str, Any]:
     """The chart as Vega-Lite, with its data inside."""
     with alt.data_transformers.enable("default", max_rows=None):
-        return chart.to_dict()
+        return chart.to_dict(validate=False)
 
 
 def solved(table: pd.DataFrame, scope: Scope) -> Chart:

@@ -28,7 +28,7 @@ def figures(scored: Scored) -> dict[str, Chart]:
         drawn["limits"] = charts.p_by_limit(top.merge(complementarity.p_by_limit(grid)), scope)
         drawn["cactus-top-pair"] = pair_cactus(scored, list(top.iloc[0]))
     if len(grid.entrants) > 2:
-        drawn["samples"] = charts.sample_boxes(scored.samples, scope)
+        drawn["samples"] = samples(scored, scored.samples)
     if len(scored.plays):
         drawn["plays"] = charts.plays(scored.plays, scope)
     if scored.runs["violated"].notna().any():
@@ -48,6 +48,11 @@ def figures(scored: Scored) -> dict[str, Chart]:
         costs = scores.head_to_head(grid, reference, name)
         drawn[f"scatter-{at}"] = charts.scatter(costs, reference, name, scope)
     return drawn
+
+
+def samples(scored: Scored, quantiles: pd.DataFrame) -> Chart:
+    drawn_from = f"samples of all {counted(len(scored.grid.instances), 'instance')}"
+    return charts.sample_boxes(quantiles, replace(scored.scope, instance_set=drawn_from))
 
 
 def pair_cactus(scored: Scored, members: Sequence[str], mixes: Sequence[str] = ()) -> Chart:

@@ -1,6 +1,7 @@
 """A document as one HTML page that needs no network."""
 
 import json
+from functools import cache
 from pathlib import Path
 
 import vl_convert
@@ -26,9 +27,14 @@ def page(document: Document) -> str:
         charts={name: spec(chart) for name, chart in document.charts().items()},
         runs=json.loads(runs),
         sources=_sources,
-        vega=vl_convert.javascript_bundle(_EXPOSE).replace("</script", r"<\/script"),
+        vega=_vega(),
         zip=zip,
     )
+
+
+@cache
+def _vega() -> str:
+    return vl_convert.javascript_bundle(_EXPOSE).replace("</script", r"<\/script")
 
 
 def _sources(table: Table) -> list[dict[str, list[str]]]:

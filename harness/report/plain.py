@@ -56,8 +56,8 @@ def csv(document: Document) -> str:
         raise InputError("a CSV file holds one table: name it with --table")
     (table,) = document.tables.values()
     scope = asdict(document.scope) | {"instance_set": table.scope or document.scope.instance_set}
-    marks = scope.pop("marks")
-    if marked := sorted(table.entrants & marks.keys()):
+    del scope["marks"]
+    if marked := sorted(table.entrants & document.scope.marks.keys()):
         names = ", ".join(map(document.scope.marked, marked))
         scope["caveats"] = f"{names}. {document.scope.legend(marked)}"
     stated = {key if key not in table.frame else f"full_{key}": scope[key] for key in scope}

@@ -12,7 +12,7 @@ from harness.analysis.significance import ALPHA
 from harness.report import Report, charts, findings, tables
 from harness.report.advice import FEWEST_SOLVED
 from harness.report.document import Column, Document, Table, counted, number
-from harness.report.figures import pair_cactus
+from harness.report.figures import pair_cactus, samples
 from harness.report.follow_up import POLICIES, mix
 from harness.studies.complementarity_plan import ADAPTIVE, UNIFORM, Pairs, ranked, sampled
 from harness.studies.steps import HEURISTICS
@@ -43,7 +43,7 @@ def document(report: Report, pairs: Pairs, bandits: Sequence[str]) -> Document:
     @cache
     def figures() -> dict[str, charts.Chart]:
         drawn = {
-            "samples": charts.sample_boxes(boxes, scope),
+            "samples": samples(report, boxes),
             "heatmap": charts.heatmap(p, alone.entrants, replace(scope, instance_set=sample_scope)),
         }
         for role, pair in pairs.items():

@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from harness.report import Report, Selection, render
+from harness.report.charts import spec
 from harness.store.records import Ending, Limits, Run
 from harness.store.writer import Writer
 from solvers.errors import InputError
@@ -164,10 +165,10 @@ def test_a_table_or_figure_pasted_alone_keeps_its_caveats(results):
         assert words in table
     assert "b†. † Ran interpreted" in report.render("csv")
     for name in ("solved", "cactus", "heatmap", "limits", "scatter-1"):
-        drawn = str(report.chart(name).to_dict())
+        drawn = str(spec(report.chart(name)))
         assert "b†" in drawn
         assert "† Ran interpreted" in drawn
-    assert "†" not in str(report.chart("scatter-2").to_dict())
+    assert "†" not in str(spec(report.chart("scatter-2")))
 
 
 def test_an_entrant_with_a_wrong_answer_is_not_said_to_rank_first(results):
