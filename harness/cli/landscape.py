@@ -18,7 +18,9 @@ def command(
     samples: Annotated[
         int | None, Option(help="Steps a temperature. Default: 500,000, fewer if steps are dear.")
     ] = None,
-    coldest: Annotated[float, Option(help="The temperature nearest to 0, on both sides.")] = 0.5,
+    coldest: Annotated[
+        float | None, Option(help="The temperature nearest to 0. Default: 0.5, or 0.15.")
+    ] = None,
     force: Annotated[bool, Option("--force", help="Replace existing plots.")] = False,
 ) -> None:
     """Estimate how many assignments violate each number of constraints."""

@@ -19,13 +19,14 @@ from solvers.model.problem import Problem
 
 Counts = NDArray[np.int64]
 
-HOTTEST, COLDEST = 35.0, 0.5
+HOTTEST, COLDEST, FROZEN = 35.0, 0.5, 0.15
+NARROW = 4  # a deviation of the cost under which a ladder down to COLDEST is short
 MOST_SAMPLES, FEWEST_SAMPLES = 500_000, 1_000
 BLOCKS = 10
 RUNGS_A_SIDE = 40
 STARTS = ("random", "good", "bad")
 _WORK_A_RUNG = 25_000_000  # in look-ups of a tabulated constraint
-_TERM_WORK, _PLAIN_WORK = 20, 400
+_TERM_WORK, _PLAIN_WORK = 10, 50
 _TRAJECTORY_POINTS = 200
 
 
@@ -132,7 +133,8 @@ class Sampler:
             rungs[beta] = self.state.indices[:]
             if beta == last:
                 break
-            gap = min(1 / max(deviation, 4), 1 / HOTTEST if beta == 0 else 1)
+            widest = 1 / HOTTEST if beta == 0 else 0.25 if abs(beta) < 1 / COLDEST else 0.75
+            gap = 1 / max(deviation, 1 / widest)
             beta = min(beta + gap, last) if last > 0 else max(beta - gap, last)
         return rungs
 

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.stats import binom
 
 from harness.landscape import reweighting
-from harness.landscape.sampling import COLDEST, STARTS, Counts, Sampler, moments
+from harness.landscape.sampling import COLDEST, FROZEN, NARROW, STARTS, Counts, Sampler, moments
 from solvers.build import require_compiled
 from solvers.errors import InputError
 from solvers.model.domain import Domain
@@ -60,13 +60,13 @@ def binomial_moments(constraints: int, tightness: float) -> tuple[float, float]:
 
 
 def survey(
-    problem: Problem, *, seed: int = 0, samples: int | None = None, coldest: float = COLDEST
+    problem: Problem, *, seed: int = 0, samples: int | None = None, coldest: float | None = None
 ) -> Landscape:
     """`samples` are the steps at each temperature, down to ±`coldest`. It never enumerates."""
     require_compiled()
     if samples is not None and not 100 <= samples <= 10**12:
         raise InputError(f"the number of samples must be from 100 to 10^12, not {samples}")
-    if not 0.01 <= coldest < inf:
+    if coldest is not None and not 0.01 <= coldest < inf:
         raise InputError(f"the coldest temperature must be at least 0.01, not {coldest}")
     groups = (getattr(constraint, "arguments", [()]) for constraint in problem.constraints)
     if (count := sum(map(len, groups))) > MAX_CONSTRAINTS:
@@ -77,6 +77,8 @@ def survey(
 
     draws = min(max(4 * samples // sampler.sweep, 30), _INDEPENDENT)
     visits, blames = sampler.independent(draws)
+    # With few constraints, only a colder chain stays at the costs next to the rarest.
+    coldest = coldest or (FROZEN if moments(visits)[1] < NARROW else COLDEST)
     known = np.array(sampler.layout.tightness)
     tightness = np.where(np.isnan(known), blames, known)
     mean_tightness = float(tightness.mean()) if count else 0.0

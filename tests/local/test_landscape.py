@@ -138,3 +138,14 @@ def test_the_quick_markov_study_shows_starving_and_compares_the_selectors(tmp_pa
     assert starving["local(vector)"] < starving["local(hmm)"]
     assert [row["states"] for row in found["prediction"]] == [1, 2, 7]
     assert sum(row["p_value"] is not None for row in found["selectors"]) == 12
+
+
+def test_the_92_solutions_of_eight_queens_are_counted_among_16_million(tmp_path, compiled):
+    lines = [" ".join(f"add(x[{i}],{slope * i})" for i in range(8)) for slope in (-1, 0, 1)]
+    constraints = "".join(f"<allDifferent>{line}</allDifferent>" for line in lines)
+    (tmp_path / "queens.xml").write_text(
+        '<instance format="XCSP3" type="CSP"><variables><array id="x" size="[8]">0..7</array>'
+        f"</variables><constraints>{constraints}</constraints></instance>"
+    )
+    found = survey(load(tmp_path / "queens.xml"), samples=100_000).density.set_index("cost")
+    assert found.loc[0, "log10_count"] == pytest.approx(log10(92), abs=0.25)  # 3 errors
