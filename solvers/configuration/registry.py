@@ -64,6 +64,7 @@ REGISTRY: dict[Kind, dict[str, Entry]] = {
     "value order": {
         "min": Entry(_H + "values:Smallest", "smallest value"),
         "max": Entry(_H + "values:Largest", "largest value"),
+        "phase": Entry(_H + "values:Phase", "the value that the variable last had"),
         "rand": Entry(_H + "values:RandomValue", "any value"),
         "activity": Entry(_H + "activity:LeastActive", "the value that shrank fewest domains"),
         "mnc": Entry(_H + "classic_values:MinConflicts", "the value in fewest forbidden tuples"),

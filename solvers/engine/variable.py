@@ -38,6 +38,7 @@ class Variable:
         self.events: i64 = 0  # not yet told to the watchers; other than 0 while queued
         self.changed_at: i64 = 0  # on the queue's clock
         self.saved_at: i64 = 0  # the level of the latest snapshot
+        self.phase: i64 = universe.base  # the value that it was last fixed to
         self.small: Final = universe.count <= 64
         self.huge: Final = universe.huge
         self.touched = False
@@ -325,6 +326,7 @@ class Variable:
             events |= UPPER
         if size == 1:
             self._trail.fixed.push(self.id)
+            self.phase = self.lo
             events |= FIXED
         removed = self.size - size
         self.size = size

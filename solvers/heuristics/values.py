@@ -21,6 +21,14 @@ class Largest(ValueOrder):
 
 
 @final
+class Phase(ValueOrder):
+    """The value that the variable last had, if it is still there; else the smallest."""
+
+    def choose(self, x: Variable) -> i64:
+        return x.phase if x.has(x.phase) else x.lo
+
+
+@final
 class RandomValue(ValueOrder):
     def choose(self, x: Variable) -> i64:
         return x.nth(self.state.random.randrange(x.size))
