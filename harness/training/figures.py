@@ -22,6 +22,7 @@ from solvers.trained import NODE_FEATURES, Auto, Grid, Matrix, Mlp, Points, Trai
 
 _SIDE, _CELLS, _MOST_DOTS = 400, 80, 2000
 _SHAPES = ["circle", "square", "triangle-up", "cross", "diamond", "triangle-down"]
+_SHAPES += ["triangle-left", "triangle-right"]
 _TINTS = ["#a9c4e0", "#f5c19a", "#9fd6c3", "#e0b3da", "#efe3a1", "#cfcfcf", "#b9b4f0", "#f3a9ae"]
 
 
