@@ -81,7 +81,7 @@ def test_the_thesis_study_reports_what_its_runs_show(monkeypatch, tmp_path):
     assert ours["Transition of RB at p1 = p2"] == "0.525"
     assert ours["Models, hardest first"] == "B, J, RB, F"
     assert ours["mbd against fbz, points won"] == "mbd 0, fbz 20 of 20"
-    assert ours["Beat random values, satisfiable"] == "mnc with 9 orders"
+    assert ours["Beat random values, satisfiable"] == "mnc with 9 of 9"
     assert ours["Beat random values, unsatisfiable"] == "none"
     assert ours["Best orders, composed"] == "fbz"
     assert ours["W(best) of matrix, evolution, lvq; 27 orders, hard"] == "100%, 0%, 0%"

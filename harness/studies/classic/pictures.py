@@ -21,7 +21,8 @@ def cost_map(runs: pd.DataFrame, panel: str, title: str, scope: Scope) -> Chart:
     """From rows with `p1`, `p2` and `checks`; there is a map for each value of `panel`."""
     cells = runs.groupby([panel, "p1", "p2"], sort=False)["checks"].mean().clip(lower=1)
     scale = alt.Scale(type="log", range=_SHADES, interpolate="rgb")
-    legend = alt.Legend(title="Mean checks", labelExpr=_SHORT, values=[10**k for k in range(8)])
+    ticks = [10**k for k in range(9) if cells.min() <= 10**k <= cells.max()]
+    legend = alt.Legend(title="Mean checks", labelExpr=_SHORT, values=ticks)
     return _map(cells, alt.Color("checks:Q", scale=scale, legend=legend), panel, title, scope)
 
 

@@ -179,7 +179,7 @@ def value_orders(lab: Lab, grid: Grid) -> None:
     lab.tables["value-orders"] = Table("Value orders (5.5)", frame, columns, note, scope=where)
     for what, theirs, top in ("satisfiable", _HELPFUL, sat), ("unsatisfiable", "none", unsat):
         found = [v for x in VARIABLE_ORDERS for v in helpful(top, x)]
-        ours = ", ".join(f"{v} with {found.count(v)} orders" for v in VALUE_ORDERS if v in found)
+        ours = ", ".join(f"{v} with {found.count(v)} of 9" for v in VALUE_ORDERS if v in found)
         lab.claim("5.5", f"Beat random values, {what}", theirs, ours or "none")
         title = f"The {len(top)} hardest {what} instances"
         shown = top[["mrv+mnc", "ens+mnc", "kappa+mnc", "mbd+mpc"]]
