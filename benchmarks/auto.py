@@ -1,14 +1,15 @@
 """How much of the gap between the single best and BEST `arena train auto` closes.
 
 python -m benchmarks.auto [--quick] [--seed N] [--work DIR]   a mixed suite, and families left out
+python -m benchmarks.auto --steady [...]                      the same without the ERRATIC families
 python -m benchmarks.auto --results DIR [--work DIR]          cross-validation on a results folder
 
 The suite was sized and chosen, before any training and on other seeds, so that its families have
 different winners. Most of its instances are unsatisfiable: hitting a solution early is luck, which
 BEST has and no feature predicts. The families in NEW are mostly satisfiable.
 
-Seed 0 served to develop `auto`, so it is not the default. It also showed that costs in the two
-ERRATIC families vary widely between choices by luck, so one row leaves those out of the test.
+Seed 0 served to develop `auto`, and the ERRATIC families were picked from its results. Seed 1 was
+seen before `--steady` was added. So neither is the default: see docs/training.md.
 """
 
 import argparse
@@ -57,7 +58,8 @@ NEW: Sizes = {
     made.tables: [50, 60],
     made.threesat: [70, 80],
 }
-ERRATIC = ("frequency", "radiolink")
+ERRATIC = ("frequency", "radiolink")  # which choice wins varies widely within these
+RELABELLED = ("knights", "langford")  # a seed only reorders the variables or values of these
 COUNT, QUICK_COUNT, NEW_SHARE = 30, 4, 4  # instances of each size; NEW gets a quarter
 
 
@@ -76,9 +78,12 @@ def summary(title: str, runs: pd.DataFrame, choices: Sequence[str]) -> dict[str,
     runs = runs[runs["instance"].isin(runs.loc[runs["solved"] > 0, "instance"])]
     table = measures(runs, choices).set_index("entrant")
     auto, single = table.to_dict("index")["auto"], table.iloc[0]
+    means = runs.pivot_table("cost", "family", "entrant")[list(choices)]
     return {
         "": title,
         "instances": runs["instance"].nunique(),
+        "families": len(means),
+        "winners": means.idxmin(axis=1).nunique(),
         "single best": single.name,
         "its cost": number(single["cost"], "amount"),
         BY_FOLD: number(table["cost"].get(BY_FOLD, nan), "amount"),
@@ -91,9 +96,11 @@ def summary(title: str, runs: pd.DataFrame, choices: Sequence[str]) -> dict[str,
     }
 
 
-def mixed(work: Path, count: int, seed: int) -> list[dict[str, Any]]:
-    generate = [table | {"count": count, "seed": seed} for table in GENERATED]
-    suite = experiment(work / "suite", WRITTEN, count, seed, generate=generate)
+def mixed(work: Path, count: int, seed: int, without: Sequence[str]) -> list[dict[str, Any]]:
+    tables = [table for table in GENERATED if table["model"] not in without]
+    generate = [table | {"count": count, "seed": seed} for table in tables]
+    written = {family: sizes for family, sizes in WRITTEN.items() if family.__name__ not in without}
+    suite = experiment(work / "suite", written, count, seed, generate=generate)
     out = work / "auto.json"
     training = train("auto", suite, out, test=0.4)
     print(training.render())
@@ -107,10 +114,11 @@ def mixed(work: Path, count: int, seed: int) -> list[dict[str, Any]]:
     run_experiment(fresh, work / "new-runs")
     families = len({one.facts.family for one in task.instances})
     left_out = cross_validate(AutoMethod(), task, families, by_family=True)
-    steady = training.runs[~training.runs["family"].isin(ERRATIC)]
+    runs = training.runs
+    subsets = {"of those, not relabelled": RELABELLED} | ({} if without else {"or steady": ERRATIC})
     return [
-        summary("unseen instances", training.runs, CHOICES),
-        summary("of those, the eight steady families", steady, CHOICES),
+        summary("unseen instances", runs, CHOICES),
+        *(summary(title, runs[~runs["family"].isin(x)], CHOICES) for title, x in subsets.items()),
         summary("each family left out in turn", left_out, CHOICES),
         summary("six new families", task.price.priced(load(work / "new-runs").runs), CHOICES),
     ]
@@ -130,7 +138,8 @@ def stored(folder: Path, work: Path) -> list[dict[str, Any]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true")
-    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=2)
+    parser.add_argument("--steady", action="store_true", help="train and test on eight families")
     parser.add_argument("--results", type=Path, help="a results folder to cross-validate on")
     parser.add_argument("--work", type=Path, help="keeps runs and features for the next time")
     arguments, began = parser.parse_args(), time.monotonic()
@@ -139,7 +148,11 @@ def main() -> None:
         if arguments.results:
             rows = stored(arguments.results, work)
         else:
-            rows = mixed(work, QUICK_COUNT if arguments.quick else COUNT, arguments.seed)
+            count, seed = QUICK_COUNT if arguments.quick else COUNT, arguments.seed
+            without = ERRATIC if arguments.steady else ()
+            # A suite is all the files in its folder, so each has a folder of its own.
+            folder = work / f"{'steady' if without else 'all'}-{count}-{seed}"
+            rows = mixed(folder, count, seed, without)
     print(tabulate(rows, "keys", disable_numparse=True))
     print(f"\n{time.monotonic() - began:.0f} s")
 
