@@ -37,6 +37,7 @@ def command(
     import json
 
     from harness.solve import solve
+    from harness.trained import trained_otherwise
     from solvers.configuration import configure, parse_settings
     from solvers.external import PEERS
 
@@ -53,6 +54,9 @@ def command(
     else:
         _refuse_near_miss(config, list(PEERS))
         configuration = configure(config, profile, parse_settings(settings or []))
+        if search := trained_otherwise(configuration):
+            warning = f"Warning: {config} was trained under {search}; see --profile and --set."
+            typer.echo(warning, err=True)
         gc.disable()
         result = solve(
             _instance(file, data, variant),

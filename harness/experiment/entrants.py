@@ -55,6 +55,7 @@ def _sweep(name: str, options: Mapping[str, Any]) -> Iterator[tuple[str, dict[st
 def _native(
     name: str, config: str, table: EntrantTable, options: dict[str, Any], experiment: Experiment
 ) -> Native:
+    from harness.trained import trained_otherwise
     from solvers.build import is_compiled, require_compiled
     from solvers.configuration import configure
 
@@ -70,6 +71,8 @@ def _native(
     beside = (path for file in configuration.sources for path in sources_of(base / file)[1:])
     needed = [*(path for path in beside if path.suffix == ".py"), *listed_files(table.files, base)]
     stamps = {path: stamp(path) for path in needed}
+    if search := trained_otherwise(configuration):
+        definition["trained_under"] = search
     if stamps:
         definition["other files"] = list(map(digest, stamps))
     facts = EntrantFacts(name, "native", definition, native_version(), profile, interpreted)

@@ -1,6 +1,7 @@
 """A report's conclusions and caveats, in words."""
 
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 import numpy as np
 
@@ -8,6 +9,8 @@ from harness.analysis.significance import ALPHA
 from harness.report import tables
 from harness.report.document import counted, number, span
 from harness.report.scored import Scored
+from harness.store.database import reading
+from harness.store.hashes import digest
 
 
 def listing(names: Iterable[str], most: int = 6) -> str:
@@ -21,6 +24,7 @@ def alarms(scored: Scored) -> Iterator[str]:
         yield f"{counted(len(wrong), 'WRONG ANSWER').upper()}, from {culprits}."
     yield from _contradictions(scored)
     yield from _leaks(scored)
+    yield from _other_searches(scored)
 
 
 def _contradictions(scored: Scored) -> Iterator[str]:
@@ -55,6 +59,7 @@ def _leaks(scored: Scored) -> Iterator[str]:
     grid = scored.grid
     for at, name in enumerate(grid.entrants):
         if seen := scored.facts[name].definition.get("trained_on"):
+            seen = [*seen, *_copies(scored, set(seen))]
             contents = scored.runs["instance_hash"].iloc[grid.rows[at, 0, grid.counted]]
             if known := int(contents.isin(seen).sum()):
                 yield (
@@ -62,6 +67,28 @@ def _leaks(scored: Scored) -> Iterator[str]:
                     f"{counted(len(contents), 'instance')} that it is scored on, "
                     "so its scores overstate what it does on new ones."
                 )
+
+
+def _copies(scored: Scored, seen: set[str]) -> Iterator[str]:
+    """The hashes of the instances that were seen in another form, if their files are there."""
+    from harness.suites.content import content_hash
+    from harness.suites.sources import locate
+
+    others = set(scored.runs["instance_hash"]) - seen
+    for results in scored.folders:
+        with reading(results.folder) as database:
+            rows = database.execute("SELECT hash, path FROM instances").fetchall()
+        for stored, path in ((row[0], locate(row[1] or "")) for row in rows if row[0] in others):
+            if not isinstance(path, Path) or not path.is_file():
+                continue
+            if content_hash(path, stored) in seen and digest(path) == stored:
+                yield stored
+
+
+def _other_searches(scored: Scored) -> Iterator[str]:
+    for name in scored.grid.entrants:
+        if search := scored.facts[name].definition.get("trained_under"):
+            yield f"WARNING: {name} was trained under {search}, and ran under other settings."
 
 
 def conclusions(scored: Scored) -> Iterator[str]:

@@ -2,17 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
-from hashlib import file_digest, sha256
-from io import BufferedIOBase
-from pathlib import Path
-from typing import cast
+from hashlib import sha256
 
 import numpy as np
 
 from harness.analysis.grid import Ints
 from harness.experiment.suite import Instance
-from harness.xcsp import open_instance
+from harness.suites.content import content_hash
 from solvers.errors import InputError
 
 Part = float | Sequence[Instance]  # a share of the suite, or a suite of its own
@@ -27,16 +23,7 @@ class Split:
 
 
 def content(instance: Instance) -> str:
-    """A hash that compression does not change."""
-    if isinstance(instance.path, Path) and instance.path.suffix.lower() != ".xml":
-        return _decompressed(instance.path, instance.facts.hash)
-    return instance.facts.hash
-
-
-@lru_cache(maxsize=1 << 16)
-def _decompressed(path: Path, stored: str) -> str:
-    with open_instance(path) as file:
-        return file_digest(cast(BufferedIOBase, file), "sha256").hexdigest()
+    return content_hash(instance.path, instance.facts.hash)
 
 
 def hashes(instances: Iterable[Instance]) -> list[str]:

@@ -86,8 +86,12 @@ def test_what_a_test_suite_holds_is_not_trained_on(suite):
     assert names(parts.train) == names(suite[15:]) and parts.copies == 19
 
 
-def test_renamed_and_compressed_copies_count_once(tmp_path):
-    for name, text in {"a": SATISFIABLE, "b": SATISFIABLE, "c": UNSATISFIABLE}.items():
+def test_renamed_reindented_and_compressed_copies_count_once(tmp_path):
+    for name, text in {
+        "a": SATISFIABLE,
+        "b": SATISFIABLE.replace("  ", "\t"),
+        "c": UNSATISFIABLE,
+    }.items():
         (tmp_path / f"{name}.xml").write_text(text)
     (tmp_path / "d.xml.lzma").write_bytes(lzma.compress(UNSATISFIABLE.encode()))
     experiment = Experiment(instances=".", entrants="dom", base=tmp_path)

@@ -1,6 +1,7 @@
 """Whole trainings, on the real runner and engine."""
 
 import json
+import lzma
 import re
 import shlex
 import signal
@@ -21,6 +22,7 @@ from harness.runner.replay import replay
 from harness.runner.tiny import SATISFIABLE, UNSATISFIABLE
 from harness.store import load as load_results
 from harness.suites.generators import Spec
+from harness.suites.generators.files import write_suite
 from harness.training import train
 from harness.training.replay import Replay
 from solvers.configuration import configure_trained
@@ -94,6 +96,31 @@ def test_a_report_warns_only_where_an_entrant_was_trained(matrix, small, tmp_pat
         assert "hh.json was trained on 11 of the 16 instances" in Report(tmp_path).render(format)
 
 
+def test_a_report_warns_of_training_instances_in_other_files(matrix, small, tmp_path):
+    training, out = matrix
+    seen = [one.path for one in training.task.instances]
+    packed, spaced, edited = write_suite(seen[:3], tmp_path / "suite")
+    write_suite(seen[3:4], tmp_path / "suite", "xcsp2")
+    packed.with_suffix(".xml.xz").write_bytes(lzma.compress(packed.read_bytes()))
+    packed.unlink()
+    spaced.write_text(spaced.read_text().replace("\n", "\r\n\t"), "utf-8-sig")
+    edited.write_text(edited.read_text().replace("0..4", "0..3"))
+    keys = {"entrants": ["hh.json"], "base": out.parent, "instances": str(tmp_path / "suite")}
+    run_experiment(small(generate=[], **keys), tmp_path / "out", quiet=True)
+    assert "hh.json was trained on 3 of the 4 instances" in Report(tmp_path / "out").render()
+
+
+def test_a_file_that_runs_under_another_profile_gets_a_warning(matrix, small, tmp_path):
+    training, out = matrix
+    assert "trained under" not in Report(out.with_suffix(".training") / "runs").render()
+    other = small(1, entrants=["hh.json"], base=out.parent, profile="plain")
+    run_experiment(other, tmp_path, quiet=True)
+    assert "hh.json was trained under classic" in Report(tmp_path).render()
+    words = "solve", str(training.task.instances[0].path), "-c", "hh.json"
+    assert "trained under classic" in start(out.parent, *words).communicate()[1]
+    assert not start(out.parent, *words, "--profile", "classic").communicate()[1]
+
+
 def test_evolution_keeps_its_fittest_and_validation_picks_the_repeat(small, tmp_path):
     keys = {"settings": {"cycles": 4, "population": 4}, "repeats": 3, "quiet": True}
     keys |= {"test": 0.25, "validation": small(1, seed=1), "work": tmp_path / "work"}
@@ -147,7 +174,7 @@ def test_auto_learns_from_stored_results_and_leaves_them_alone(small, tmp_path):
     run_experiment(small(2, base=tmp_path, **keys), results, quiet=True)
     before = (results / "results.sqlite").read_bytes()
     training = train("auto", results, out, quiet=True)
-    assert load(out).choices == ("mbd", "kappa") and len(load(out).instances) == 9
+    assert load(out).choices == ("mbd", "kappa") and len(load(out).instances) == 10
     assert (training.runs["entrant"] == "auto").sum() == 9
     text = " ".join(training.render().split())
     assert "odd is no choice" in text and "5-fold cross-validation" in text
