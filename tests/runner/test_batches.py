@@ -11,6 +11,7 @@ from harness.runner import plan_experiment, run_experiment, sharing
 from harness.runner.dispatch import dispatch, in_batches
 from harness.runner.job import Lost, Shared
 from harness.runner.judge import judge_batch
+from harness.runner.remote import pack, run_parcel
 from harness.runner.replay import replay
 from harness.store import load
 from harness.store.records import Ending, Limits, Run
@@ -137,3 +138,13 @@ def test_generated_instances_need_no_file_to_be_run_by_a_command_or_replayed(ben
     for run in (1, 2):
         again = replay(bench.out, run)
         assert again.again.status == "UNSAT" and not again.notes
+
+
+def test_a_batch_travels_to_a_worker_that_shares_no_disk(bench, tmp_path_factory):
+    experiment = bench.experiment(entrants=["dom", "cacd"], generate=TINY | {"p2": 0, "count": 1})
+    heads = list(in_batches(plan_experiment(experiment, bench.out).work()))
+    parcels = [pickle.loads(pickle.dumps(pack(head, files=False))) for head in heads]
+    (bench.folder / "sat.xml").unlink()
+    home = tmp_path_factory.mktemp("worker")
+    results = [run_parcel(parcel, home, 1, lambda: False) for parcel in parcels]
+    assert [[run.verified for run in shared.runs] for shared in results] == [[True, True]] * 2
