@@ -209,6 +209,7 @@ def test_a_larger_grid_contains_a_smaller_and_another_seed_shares_nothing():
         ("B", {"p1": 1, "p2": "nan"}, "write a number from 0 up"),
         ("B", {"p1": 1, "p2": 0.1, "kapa": 1}, "did you mean 'kappa'"),
         ("B", {"p1": 1, "p2": 0.1, "kappa": 1}, "either kappa or p2"),
+        ("B", {"p1": 0.01, "kappa": 1}, "would forbid every tuple"),
         ("B", {"p1": 0, "kappa": 1}, "at least one constraint"),
         ("B", {"p1": 1, "p2": 1, "forced": True}, "no tuple for a forced solution"),
         ("B", {"p1": 1, "p2": 0, "n": 2.5}, "whole number"),

@@ -72,7 +72,9 @@ def share(p: float, total: int) -> int:
 
 def tightness_at(kappa: float, n: int, m: int, constraints: float) -> float:
     require(constraints > 0 and m > 1, "kappa needs at least one constraint, and two values")
-    return float(1 - m ** (-kappa * n / constraints))
+    tightness = float(1 - m ** (-kappa * n / constraints))
+    require(tightness < 1, f"kappa = {kappa:g} would forbid every tuple: add constraints")
+    return tightness
 
 
 def pairs(numbers: Integers, n: int) -> Integers:
