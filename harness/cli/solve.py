@@ -14,7 +14,7 @@ def command(
     config: Annotated[
         str, Option("--config", "-c", help="Such as cacd, chs+max, ucb1(chs,cacd) or ace.")
     ] = "default",
-    profile: Annotated[str, Option(help="tuned, luby or plain.")] = "tuned",
+    profile: Annotated[str, Option(help="tuned, luby, plain or classic.")] = "tuned",
     settings: Annotated[
         list[str] | None,
         Option("--set", metavar="KEY=VALUE", help="An option; `arena list` shows them."),

@@ -7,6 +7,7 @@ of its own, so a batch never decides a timeout, a lack of memory or a crash.
 import gc
 import signal
 from collections.abc import Sequence
+from dataclasses import replace
 from time import monotonic, process_time
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 MOST_RUNS = 128
 SLICE_S = 0.25  # of CPU time for a run, loading included
+REHEARSAL_NODES = 8
 BATCH_S = 1.0  # of wall time, after which no further run starts
 
 
@@ -56,6 +58,11 @@ def take_turns(
     prepared, finished = Prepared(problem), list[Finished]()
     load_cpu_s, load_wall_s = process_time(), monotonic() - began
     budget = Budget(cpu_s=SLICE_S - load_cpu_s, nodes=limits.nodes, checks=limits.checks)
+    # A new process is slow to touch its memory, which the first run alone would pay for.
+    rehearsal = replace(budget, nodes=REHEARSAL_NODES)
+    if solve(prepared, turns[0][0], budget=rehearsal).stopped_by in ("time", "signal"):
+        return problem, finished, True
+    gc.collect(0)
     for configuration, seed in turns:
         cpu_began, wall_began = process_time(), monotonic()
         if finished and wall_began - began > BATCH_S:

@@ -66,7 +66,8 @@ def test_every_run_of_a_batch_is_charged_the_loading_and_not_the_others(monkeypa
     monkeypatch.setattr(sharing, "BATCH_S", 60)
     spec, turns = Spec.parse("B-n=3-m=2-p1=1-p2=0-0"), [(configure("dom", "classic"), 0)] * 3
     _, finished, stuck = sharing.take_turns(spec, sharing.Batch(turns, Limits()), time.monotonic())
-    assert not stuck and len(finished) == 3 and finished[1].outcome.reused_s > 0
+    assert not stuck and len(finished) == 3
+    assert finished[0].outcome.reused_s == finished[1].outcome.reused_s > 0
     for run in finished:
         assert run.cpu_s == pytest.approx(0.125 + run.outcome.reused_s, abs=1e-5)
     assert sharing.take_turns(spec, sharing.Batch(turns, Limits(cpu_s=0.1)), time.monotonic())[
