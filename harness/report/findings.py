@@ -100,8 +100,13 @@ def conclusions(scored: Scored) -> Iterator[str]:
             verb = "leads" if len(first) == 1 else "tie for the lead"
             points = counted(first["points"].max(), "point")
             yield f"{listing(first['entrant'])} {verb} in optimisation, with {points}."
-    if local := tables.max_csp(scored):
-        yield f"{local.frame['entrant'].iloc[0]} leads in local search, by violated constraints."
+    if (local := tables.max_csp(scored)) and len(local.frame) > 1:
+        first = local.frame[local.frame["mean_rank"] == local.frame["mean_rank"].min()]
+        verb = "leads" if len(first) == 1 else "tie for the lead"
+        yield (
+            f"{listing(first['entrant'])} {verb} in local search, by mean rank on violated "
+            "constraints. That is no test of significance."
+        )
     best, oracle = scored.scores.iloc[0], scored.scores.iloc[-1]
     if not oracle["solved"]:
         yield "No entrant solved any instance."

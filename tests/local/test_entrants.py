@@ -212,6 +212,19 @@ def test_local_entrants_are_run_ranked_and_paired_with_complete_search(tmp_path,
     assert pd.read_csv(tmp_path / "runs.csv")["violated"].count() == 6
 
 
+def test_local_entrants_that_leave_as_many_constraints_violated_tie(tmp_path):
+    (tmp_path / "f.cnf").write_text("p cnf 1 2\n1 0\n-1 0\n")
+    experiment = Experiment(
+        instances=[str(tmp_path / "f.cnf")],
+        entrants=["local(best)", "local(first)"],
+        limits=LimitsTable(checks=100),
+        source="a test",
+        text="",
+    )
+    run_experiment(experiment, tmp_path / "out", 1)
+    assert "tie for the lead in local search" in " ".join(Report(tmp_path / "out").render().split())
+
+
 def test_arena_solve_prints_the_nearest_assignment_but_no_solution_or_bound(tight):
     command = [sys.executable, "-m", "harness", "solve", TIGHT, "-c", "local"]
     command += ["--check-limit", "20000"]
