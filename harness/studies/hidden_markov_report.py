@@ -58,7 +58,7 @@ def document(
 
     return Document(
         title="Study: hidden Markov hyper-heuristic",
-        conclusions=[*findings.alarms(report), *_conclusions(shown)],
+        conclusions=[*findings.alarms(report), *_conclusions(shown, sizes.seeds)],
         scope=starving,
         tables=shown,
         charts=figures,
@@ -130,7 +130,7 @@ def _selectors(report: Report) -> Table:
     return Table("The selectors compared", frame, columns, note, best_within="instance")
 
 
-def _conclusions(shown: Mapping[str, Table]) -> Iterator[str]:
+def _conclusions(shown: Mapping[str, Table], seeds: int) -> Iterator[str]:
     rows = shown["prediction"].frame.to_dict("records")
     shares = ", ".join(f"{row['mean']:.1%} with {_states(row['states'])}" for row in rows)
     yield f"Outcomes predicted: {shares}."
@@ -142,6 +142,10 @@ def _conclusions(shown: Mapping[str, Table]) -> Iterator[str]:
                 f"{row['wait_early']:.1f} to {row['wait_late']:.1f} moves."
             )
     race = shown["selectors"].frame.dropna(subset="p_value")
+    # The least p-value is that of samples that do not overlap, and have one value each.
+    if len(race) * mannwhitneyu([0] * seeds, [1] * seeds).pvalue >= ALPHA:
+        yield f"With {counted(seeds, 'seed')}, no difference in cost could be significant."
+        return
     for name, own in race.groupby("entrant", sort=False):
         gaps = own.loc[own["p_value"] < ALPHA, "difference"]
         yield (
