@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from harness.landscape.survey import Landscape
+from harness.landscape.survey import TOLERANCE, Landscape
 from harness.report import output
 from harness.report.document import Column, Document, Method, Table, counted, number
 
@@ -81,6 +81,11 @@ def _conclusions(landscape: Landscape) -> Iterator[str]:
 def _notes(landscape: Landscape) -> Iterator[str]:
     if len(landscape.extrapolated):
         yield "Extrapolated figures rest on no sample. No assignment may have such a cost at all."
+    if landscape.rough.ranges:
+        yield (
+            f"Costs that may hold over one assignment in a million, and be off by more than "
+            f"{TOLERANCE} in log10: {landscape.rough}. Raise --samples."
+        )
     if landscape.dropped:
         yield (
             f"Left out: {counted(landscape.dropped, 'temperature')} whose histograms do not "

@@ -1,21 +1,33 @@
 """Runs every sampler on one problem."""
 
 from dataclasses import dataclass
-from math import inf, log10, sqrt
+from math import ceil, inf, log10, sqrt
 
 import numpy as np
 import pandas as pd
 from scipy.stats import binom
 
 from harness.landscape import reweighting
-from harness.landscape.sampling import COLDEST, FROZEN, NARROW, STARTS, Counts, Sampler, moments
+from harness.landscape.sampling import (
+    COLDEST,
+    FROZEN,
+    NARROW,
+    STARTS,
+    Counts,
+    Ladder,
+    Sampler,
+    moments,
+)
 from solvers.build import require_compiled
 from solvers.errors import InputError
 from solvers.model.domain import Domain
 from solvers.model.problem import Problem
 
 MAX_CONSTRAINTS = 1_000_000  # each rung has a histogram over all costs
+COMMON, TOLERANCE = 1e-6, 0.1  # a cost with this share of the space should be this near, in log10
 _INDEPENDENT = 10_000
+_SETTLED = 1_000  # steps a variable, past which a large error comes from a cost being rare
+_MOST_REPEATS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +61,10 @@ class Landscape:
         return binomial_moments(self.constraints, self.tightness)
 
     @property
+    def rough(self) -> Domain:
+        return Domain.of(_rough(self.density, self.log10_size)["cost"].tolist())
+
+    @property
     def unreached(self) -> Domain:
         reached = self.density["cost"].tolist()
         ends = zip([-1, *reached], [*reached, self.constraints + 1], strict=True)
@@ -72,7 +88,7 @@ def survey(
     if (count := sum(map(len, groups))) > MAX_CONSTRAINTS:
         raise InputError(f"{count:,} constraints: a landscape takes at most {MAX_CONSTRAINTS:,}")
     sampler = Sampler(problem, seed)
-    samples = samples or sampler.affordable()
+    chosen, samples = samples, samples or sampler.affordable()
     log10_size = sum(log10(domain.size) for domain in problem.domains)
 
     draws = min(max(4 * samples // sampler.sweep, 30), _INDEPENDENT)
@@ -94,9 +110,11 @@ def survey(
             rows.append({**names, "begin": trajectory[0], **described(visits)})
             paths += [{**names, "step": step, "cost": cost} for step, cost in trajectory.items()]
 
-    whole = sampler.ladder(samples, coldest)
-    ladder = reweighting.connected(whole)
-    density = reweighting.density(ladder, log10_size)
+    whole, ladder, density = _metropolis(sampler, samples, coldest, log10_size)
+    errors = _rough(density, log10_size)["error"]
+    if not chosen and len(errors) and samples >= _SETTLED * sampler.sweep:
+        samples *= min(ceil((4 * errors.max() / TOLERANCE) ** 2), _MOST_REPEATS)
+        whole, ladder, density = _metropolis(sampler, samples, coldest, log10_size)
     model = binom.logpmf(density["cost"], count, mean_tightness) / reweighting.LN_10 + log10_size
     return Landscape(
         variables=len(problem.domains),
@@ -112,6 +130,22 @@ def survey(
         samplers=pd.DataFrame(rows),
         trajectories=pd.DataFrame(paths),
     )
+
+
+def _metropolis(
+    sampler: Sampler, samples: int, coldest: float, log10_size: float
+) -> tuple[Ladder, Ladder, pd.DataFrame]:
+    """All the rungs, those that could be joined, and their density."""
+    whole = sampler.ladder(samples, coldest)
+    ladder = reweighting.connected(whole)
+    return whole, ladder, reweighting.density(ladder, log10_size)
+
+
+def _rough(density: pd.DataFrame, log10_size: float) -> pd.DataFrame:
+    """The costs that may be common, and whose two standard errors pass the tolerance."""
+    margin = 2 * density["error"]
+    common = density["log10_count"] + margin > log10_size + log10(COMMON)
+    return density[common & (margin > TOLERANCE)]
 
 
 def described(visits: Counts) -> dict[str, object]:

@@ -14,7 +14,10 @@ from harness.landscape.sampling import Ladder, Sampler, moments
 from harness.report import output
 from harness.studies import run_study
 from solvers.errors import InputError
-from solvers.model.constraint import Group
+from solvers.model.constraint import Group, Intension
+from solvers.model.domain import Domain
+from solvers.model.expressions import Call, Var
+from solvers.model.problem import Problem
 
 
 def exact(problem):
@@ -46,6 +49,28 @@ def test_the_density_is_within_a_tenth_of_enumeration_in_log10(source, compiled)
     assert errors.max() < 0.1
     assert (errors < 3 * found["error"][common]).mean() > 0.8
     assert counts[found.index].all()
+
+
+def test_a_rare_cost_that_nothing_leads_to_gets_more_samples_or_a_warning(compiled, monkeypatch):
+    needle = Intension(Call("and", tuple(Call("eq", (Var(x), 0)) for x in range(2))))
+    problem = Problem(["a", "b"], [Domain.between(0, 99)] * 2, [needle])
+    given = survey(problem, samples=5000)
+    assert given.samples == 5000 and 0 in given.rough
+    assert any("off by more than 0.1" in note for note in document(given, "f").notes)
+    monkeypatch.setattr(Sampler, "affordable", lambda self: 5000)
+    default = survey(problem)
+    assert default.samples == 50_000
+    assert default.density["error"][0] < given.density["error"][0]
+    assert abs(default.density["log10_count"][0]) < 3 * default.density["error"][0]  # 1 solution
+
+
+def test_an_ordered_list_costs_one_for_each_neighbouring_pair_out_of_order(tmp_path):
+    (tmp_path / "f.xml").write_text(
+        '<instance format="XCSP3" type="CSP"><variables><array id="x" size="[4]">0..3</array>'
+        "</variables><constraints><ordered><list>x[]</list><operator>lt</operator></ordered>"
+        "</constraints></instance>"
+    )
+    assert list(survey(load(tmp_path / "f.xml"), samples=1000).density["cost"]) == [0, 1, 2, 3]
 
 
 def test_reweighting_recovers_a_density_over_hundreds_of_orders_of_magnitude():
@@ -138,6 +163,7 @@ def test_the_quick_markov_study_shows_starving_and_compares_the_selectors(tmp_pa
     assert starving["local(vector)"] < starving["local(hmm)"]
     assert [row["states"] for row in found["prediction"]] == [1, 2, 7]
     assert sum(row["p_value"] is not None for row in found["selectors"]) == 12
+    assert "With 3 seeds, no difference" in found["conclusions"][-1]
 
 
 def test_the_92_solutions_of_eight_queens_are_counted_among_16_million(tmp_path, compiled):
