@@ -13,9 +13,13 @@ import pytest
 
 from harness.xcsp import read
 from solvers.configuration import catalogue, configure
+from solvers.model.constraint import Condition
+from solvers.model.domain import Domain
+from solvers.model.expressions import Var
+from solvers.model.globals import ExtremumArg
 from solvers.native import solve
 from solvers.outcome import Status
-from tests.engine_tools import assert_sound
+from tests.engine_tools import assert_sound, problem_of
 from tests.random_models import FORMS, brute_force, random_model
 
 HEURISTICS, PROFILES = list(catalogue()["heuristics"]), list(catalogue()["profiles"])
@@ -72,15 +76,28 @@ def test_each_form_has_the_solutions_that_brute_force_finds(form, tmp_path):
         check_random_model(f"{form} {number}", tmp_path / "model.xml", form)
 
 
+@pytest.mark.parametrize("maximum", [False, True])
+@pytest.mark.parametrize("rank", ["first", "last", "any"])
+def test_the_position_of_an_extreme_may_be_one_of_its_terms(maximum, rank):
+    for seed in range(150):
+        rng = random.Random(seed)
+        domains = [Domain.of(rng.sample(range(5), rng.randint(1, 4))) for _ in range(4)]
+        terms = tuple(rng.sample([Var(i) for i in range(4)], 4))
+        constraint = ExtremumArg(terms, maximum, Condition("eq", Var(0)), rank=rank)
+        assert_sound(problem_of(domains, constraint), rng)
+
+
 def test_mixed_models_have_the_solutions_that_brute_force_finds(tmp_path):
     end = time.time() + 60 * float(os.environ.get("ARENA_FUZZ_MINUTES", "0"))
     for seed in range(300):
         check_random_model(seed, tmp_path / "model.xml")
     seed = first = int(end) * 10**6
+    faults = []
     for seed in takewhile(lambda _: time.time() < end, count(first)):
         try:
             check_random_model(seed, tmp_path / "model.xml")
         except Exception as error:
-            error.add_note(f"seed {seed}: {(tmp_path / 'model.xml').read_text()}")
-            raise
+            faults.append(seed)
+            print(f"seed {seed}: {error!r}\n{(tmp_path / 'model.xml').read_text()}", flush=True)
     print(f"{seed - first} further models")
+    assert not faults

@@ -46,6 +46,7 @@ class ArgMax(Propagator):
                 floor_at = at
         floor = self._low(floor_at)
         ceiling_at: i64 = -1
+        ceiling = floor  # noted as we go: a term that is also the index shrinks under this loop
         for at in range(self.count):
             value = (at - self.origin) * self.step
             if not self.index.has(value):
@@ -53,9 +54,8 @@ class ArgMax(Propagator):
             if self._high(at) < floor + (self.gap if floor_at < at else i64(0)):
                 if not self.index.remove(value):
                     return False
-            elif ceiling_at < 0 or self._high(at) > self._high(ceiling_at):
-                ceiling_at = at
-        ceiling = self._high(ceiling_at)
+            elif ceiling_at < 0 or self._high(at) > ceiling:
+                ceiling_at, ceiling = at, self._high(at)
         for at in range(self.count):
             if not self.index.has((at - self.origin) * self.step):
                 top = ceiling - (self.gap if at < ceiling_at else i64(0))
