@@ -86,8 +86,8 @@ def main() -> None:
         set_up(testing)
     if testing:
         os.chdir(ROOT)
-        os.execv(PYTHON, [PYTHON, "-m", "pytest", *arguments[1:]])
-    os.execv(PYTHON, [PYTHON, "-P", "-m", "harness", *arguments])
+        os.execv(PYTHON, [str(PYTHON), "-m", "pytest", *arguments[1:]])
+    os.execv(PYTHON, [str(PYTHON), "-P", "-m", "harness", *arguments])
 
 
 if __name__ == "__main__":

@@ -62,7 +62,7 @@ CLASSES: dict[str, Callable[[int], str]] = {
     "binary-tight": lambda seed: random_tables(seed, 36, 17, 2, 340, 0.71),
     "binary-dense": lambda seed: random_tables(seed, 32, 15, 2, 496, 0.83),
     "binary-wide": lambda seed: random_tables(seed, 28, 80, 2, 115, 0.31),
-    "n-ary": lambda seed: random_tables(seed, 19, 8, 4, 44, 0.37),
+    "n-ary": lambda seed: random_tables(seed, 17, 8, 4, 42, 0.37),
     "intension": lambda seed: distances(seed, 50, 18, 520),
     "sums": lambda seed: market_split(seed, 26, 4),
     "allDifferent": lambda seed: random_cliques(seed, 50, 8, 5, 85),

@@ -24,9 +24,9 @@ def test_the_manual_works_as_written(arena, make, saved, tmp_path):
     assert len(manual.splitlines()) <= 40
 
 
-@pytest.mark.parametrize("example", sorted((ROOT / "examples").glob("*.py")), ids=lambda p: p.stem)
+@pytest.mark.parametrize("example", ["last_success", "recent_failures", "stay_or_shift"])
 def test_each_example_runs_as_its_first_line_says(example, make):
-    text = re.search(r"-c '(.*)'", example.read_text())[1]
+    text = re.search(r"-c '(.*)'", (ROOT / "examples" / f"{example}.py").read_text())[1]
     configuration = configure(text, base=ROOT)
     outcome = solve(make.pigeons(6), configuration)
     assert configuration.interpreted
