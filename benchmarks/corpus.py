@@ -33,7 +33,9 @@ def faults(runs: pd.DataFrame) -> pd.DataFrame:
         | ((known == "OPTIMUM") & ((excess < 0) | ((excess > 0) & (claimed == "OPTIMUM"))))
     )
     broken = ~runs["outcome"].isin(["solved", "timeout", "out of memory"])
-    return runs[contradicts | broken].filter(["file", "entrant", "status", "outcome", "message"])
+    return pd.DataFrame(
+        runs.loc[contradicts | broken, ["file", "entrant", "status", "outcome", "message"]]
+    )
 
 
 def satisfaction(runs: pd.DataFrame, limit: float) -> pd.DataFrame:
