@@ -48,8 +48,8 @@ def measure(folder: Path, classes: list[str], seeds: int) -> pd.DataFrame:
     results = load(folder / "runs")
     runs = results.runs.astype({"instance": str, "entrant": str})
     for row, run in runs.loc[runs["entrant"] == "ACE", "run"].items():
-        decisions = re.findall(r"asgs:([\d,]+)", results.log(run))
-        runs.loc[row, "nodes"] = int(decisions[-1].replace(",", "")) if decisions else None
+        decisions = re.findall(r"asgs:\((\d+)", results.log(run))
+        runs.loc[row, "nodes"] = int(decisions[-1]) if decisions else None
     return runs
 
 
@@ -81,7 +81,7 @@ def main() -> None:
         runs = measure(
             options.out or Path(scratch), options.classes or list(CLASSES), options.seeds
         )
-    print(compare(runs).to_markdown(floatfmt=",g", intfmt=","))
+    print(compare(runs).to_markdown(floatfmt=",.10g", intfmt=","))
 
 
 if __name__ == "__main__":
