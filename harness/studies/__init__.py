@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from importlib import import_module
+from math import inf
 from pathlib import Path
 
 from solvers.errors import InputError, unknown
@@ -13,6 +14,11 @@ STUDIES = {
     "density-of-states": "density_of_states",
     "hidden-markov": "hidden_markov",
 }
+
+
+def check_time_limit(time_limit: float | None) -> None:
+    if time_limit is not None and not 0 < time_limit < inf:
+        raise InputError(f"the time limit must be a positive number, not {time_limit:g}")
 
 
 def run_study(

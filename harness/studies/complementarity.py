@@ -4,12 +4,12 @@ Paparrizou, Sioutis, Thomas and Bessiere hold that two heuristics gain from taki
 solves instances that the other does not. This runs their experiments, then tests that claim.
 """
 
-import math
 from collections.abc import Sequence
 from pathlib import Path
 
 from harness.experiment.suite import find_sources
 from harness.report.follow_up import POLICIES, mix
+from harness.studies import check_time_limit
 from harness.studies.complementarity_plan import CONTROLS, UNIFORM, extreme_pairs, more_arms
 from harness.studies.complementarity_report import document
 from harness.studies.publishing import WITH_PAGE, publish
@@ -33,8 +33,7 @@ def run(
         if suite and not quick:
             raise InputError("say how many CPU seconds a run gets, with --time-limit")
         time_limit = QUICK_CPU_S if quick else DEMO_CPU_S
-    if not 0 < time_limit < math.inf:
-        raise InputError(f"the time limit must be a positive number, not {time_limit:g}")
+    check_time_limit(time_limit)
     experiment = standalone(suite or [str(DEMO_SUITE)], time_limit, seeds)
     if quick and len(find_sources(experiment)) > QUICK_INSTANCES:
         experiment = experiment.model_copy(update={"sample": QUICK_INSTANCES})

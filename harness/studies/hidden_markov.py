@@ -5,7 +5,6 @@ predicts the moves' outcomes. This measures both, then lets the selectors compet
 """
 
 from collections.abc import Sequence
-from math import inf
 from pathlib import Path
 from random import Random
 
@@ -16,12 +15,12 @@ from harness.landscape import load
 from harness.landscape.classes import locate
 from harness.report import Report, Selection
 from harness.runner import run_experiment
+from harness.studies import check_time_limit
 from harness.studies.hidden_markov_measures import STATES, accuracies, escapes
 from harness.studies.hidden_markov_report import SELECTORS, STARVED, Sizes, document
 from harness.studies.publishing import publish
 from harness.suites.generators import specs
 from solvers.build import require_compiled
-from solvers.errors import InputError
 from solvers.model.constraint import Intension
 from solvers.model.domain import Domain
 from solvers.model.expressions import Call, Var
@@ -41,8 +40,7 @@ def run(
     seeds: int,
     jobs: int | None,
 ) -> str:
-    if time_limit is not None and not 0 < time_limit < inf:
-        raise InputError(f"the time limit must be a positive number, not {time_limit:g}")
+    check_time_limit(time_limit)
     require_compiled()
     sizes = QUICK if quick else FULL
     if seeds > 1:

@@ -82,8 +82,8 @@ def _new_literal(b: Builder, expr: Call) -> Literal:
         x = b.named(mentioned[0])
         members = truth_set(expr, Domain(x.universe.ranges))
         if members is not None:
-            if len(complement(members).ranges) == 1:
-                return Literal(x, complement(members).ranges, False)
+            if len(others := complement(members).ranges) == 1:
+                return Literal(x, others, False)
             if len(members.ranges) == 1 or not x.huge:
                 return Literal(x, members.ranges)
     if expr.op not in CONNECTIVES or len(mentioned) == 2:
@@ -98,12 +98,12 @@ def _new_literal(b: Builder, expr: Call) -> Literal:
             return Literal(terms.variable(b, left), *comparing(expr.op, right))
         return Literal(terms.variable(b, Call("sub", (left, right))), *comparing(expr.op, 0))
     if expr.op not in CONNECTIVES:
-        value = Var(terms.variable(b, expr.args[0]).id)
+        value = terms.variable(b, expr.args[0])
         members = Domain.of(m for m in expr.args[1:] if isinstance(m, int))
-        if not b.named(value).huge:
-            return Literal(b.named(value), members.ranges, expr.op == "in")
+        if not value.huge:
+            return Literal(value, members.ranges, expr.op == "in")
         found = _flag(b)
-        _either(b, found, [Literal(b.named(value), (span,)) for span in members.ranges])
+        _either(b, found, [Literal(value, (span,)) for span in members.ranges])
         return found if expr.op == "in" else found.negated()
     control = _flag(b)
     _connect(b, expr, control)

@@ -175,9 +175,9 @@ def _through_proxies(b: Builder, scope: list[Variable], table: Table) -> None:
     for at, x in enumerate(scope):
         if x.huge:
             cells = table.rows[:, at]
-            listed = intersection(domain_of(cells[~_stars(cells)]), Domain.between(x.lo, x.hi))
-            spare = complement(domain_of(cells[~_stars(cells)]))
-            other = intersection(spare, Domain.between(0, LIMIT)).low
+            mentioned = domain_of(cells[~_stars(cells)])
+            listed = intersection(mentioned, Domain.between(x.lo, x.hi))
+            other = intersection(complement(mentioned), Domain.between(0, LIMIT)).low
             value = Var(x.id)
             x = b.enumerated(Domain.union([*listed.ranges, (other, other)]))
             chosen = Call("if", (Call("in", (value, *listed)), value, other))

@@ -68,8 +68,8 @@ def equate(b: Builder, expr: Call, result: Variable | None = None) -> Variable:
     if op == "mul":
         half = len(args) // 2
         args = (apply(op, *args[:half]), apply(op, *args[half:]))
-    operands = [b.constant(0), *(variable(b, arg) for arg in args[1:])] if op == "if" else []
-    operands = operands or [variable(b, arg) for arg in args]
+    # The test of an `if` becomes clauses below, and needs no variable.
+    operands = [variable(b, arg) for arg in ((0, *args[1:]) if op == "if" else args)]
     if op in ("div", "mod"):
         return _divide(b, op, operands[0], operands[1], result)
     if op == "mul" and operands[0] is operands[1] and operands[0].lo < 0:

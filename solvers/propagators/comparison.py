@@ -2,13 +2,14 @@
 
 from typing import Final, final
 
-from mypy_extensions import i64, u64
+from mypy_extensions import i64
 
 from solvers.engine.bits import shifted
 from solvers.engine.network import Network
 from solvers.engine.propagator import AT_ONCE, BOUNDS, DOMAIN, FIXED, LOWER, UPPER, Propagator
 from solvers.engine.variable import Variable
 from solvers.propagators.literal import Literal
+from solvers.propagators.views import window
 
 
 class Comparison(Propagator):
@@ -114,7 +115,7 @@ class Equal(Comparison):
         if self.aligned and not leader.huge:
             for k in range(follower.first >> 6, (follower.last >> 6) + 1):
                 self.meter.spend(1)
-                if not follower.keep(k, _window(leader, (k << 6) - shift)):
+                if not follower.keep(k, window(leader, (k << 6) - shift)):
                     return False
             return True
         self.meter.spend(follower.size)
@@ -125,9 +126,3 @@ class Equal(Comparison):
                 return False
             index = follower.next_index(index)
         return True
-
-
-def _window(x: Variable, start: i64) -> u64:
-    """The 64 indices from `start` on, as bits."""
-    k, skip = start >> 6, start & 63
-    return shifted(x.mask(k), -skip) | shifted(x.mask(k + 1), 64 - skip)

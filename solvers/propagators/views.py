@@ -14,6 +14,12 @@ def view(x: Variable, offset: i64, universe: Universe, k: i64) -> u64:
     return _translated(x, offset, universe, k)
 
 
+def window(x: Variable, start: i64) -> u64:
+    """The 64 indices from `start` on, as bits."""
+    k, skip = start >> 6, start & 63
+    return shifted(x.mask(k), -skip) | shifted(x.mask(k + 1), 64 - skip)
+
+
 def _translated(x: Variable, offset: i64, universe: Universe, k: i64) -> u64:
     first = k << 6
     last = min(first + 63, universe.count - 1)
@@ -23,8 +29,7 @@ def _translated(x: Variable, offset: i64, universe: Universe, k: i64) -> u64:
         start = first + universe.base - offset - x.universe.base
         if x.small:
             return shifted(x.word, -start) & bits_upto(last)
-        low = shifted(x.mask(start >> 6), -(start & 63))
-        return (low | shifted(x.mask((start >> 6) + 1), 64 - (start & 63))) & bits_upto(last)
+        return window(x, start) & bits_upto(last)
     if offset == 0 and x.universe is universe and not x.huge:
         return x.mask(k)
     word: u64 = 0
