@@ -18,6 +18,7 @@ import psutil
 from harness.experiment import Experiment, load_experiment
 from harness.runner import plan_experiment, run_experiment
 from harness.runner.pool import LocalPool
+from harness.runner.session import jobs_of
 from harness.runner.tiny import UNSATISFIABLE
 from harness.store import load
 from harness.store.records import Ending, EntrantFacts, InstanceFacts, Limits, Run
@@ -50,7 +51,7 @@ def overhead_ms(folder: Path, command: list[str] | None, runs: int, batches: boo
 
 def monitor_percent(folder: Path, seconds: float) -> float:
     """CPU time of the supervisor and its monitor while a solver computes."""
-    (job,) = plan_experiment(experiment(folder, BUSY), folder / "out").work()
+    (job,) = jobs_of(plan_experiment(experiment(folder, BUSY), folder / "out"))
     with closing(LocalPool(1, native=False)) as pool:
         pool.submit(job)
         while len(family := psutil.Process().children(recursive=True)) < 3:

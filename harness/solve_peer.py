@@ -1,19 +1,16 @@
 """Solves one instance with a peer, through the runner's limits and its checker."""
 
-from contextlib import closing
 from pathlib import Path
 
 from harness.experiment import Experiment, LimitsTable
 from harness.experiment.entrants import resolve_entrants
-from harness.experiment.plan import effective_limits
-from harness.runner.dispatch import dispatch
-from harness.runner.job import Job, Lost
-from harness.runner.pool import LocalPool
+from harness.runner.dispatch import run_alone
+from harness.runner.job import Job
+from harness.runner.limits import effective_limits
 from harness.solve import Result, require_positive
-from harness.store.hashes import digest
 from harness.store.records import Ending
+from harness.suites.sources import hash_of, load, locate
 from harness.verify import check
-from harness.xcsp import read
 from harness.xcsp.answers import format_instantiation
 from solvers.errors import InputError
 from solvers.outcome import Outcome, Status
@@ -28,18 +25,15 @@ def solve_with_peer(
     require_positive(time=time_limit)
     if not 0 <= seed < 2**31:
         raise InputError(f"a peer's seed lies from 0 to {2**31 - 1}, not {seed}")
-    path = Path(file).absolute()
+    path = locate(file)
+    path = path.absolute() if isinstance(path, Path) else path
     table = LimitsTable(wall_s=min(time_limit or _LONGEST_S, _LONGEST_S))
     experiment = Experiment(
         instances=[str(path)], entrants=[peer], limits=table, source="--config", text=""
     )
     limits = effective_limits(experiment, local=True, jobs=1)
     (entrant,) = resolve_entrants(experiment, limits)
-    job = Job(path.name, path, digest(path), entrant, seed, limits)
-    with closing(LocalPool(1, native=False)) as pool:
-        (run,) = (one for done in dispatch(pool, [job], lambda: False) for _, one in done)
-    if isinstance(run, Lost):
-        raise InputError(f"{job}: {run.cause}")
+    run = run_alone(Job(path.name, path, hash_of(path), entrant, seed, limits))
     if run.outcome == Ending.BAD_INSTANCE:
         raise InputError(run.message)
     if run.outcome in (Ending.WRONG, Ending.CRASHED, Ending.MEMORY):
@@ -49,7 +43,7 @@ def solve_with_peer(
     outcome.stopped_by = "time" if run.outcome == Ending.TIMEOUT else None
     if not run.verified or run.status == Status.UNKNOWN:
         return Result(outcome)
-    problem = read(path)
+    problem = load(path)
     verdict = check(problem, run.log)
     outcome.solutions, outcome.solution = max(len(run.bounds), 1), verdict.values
     if verdict.values is None:

@@ -3,11 +3,11 @@ from typing import Annotated
 
 import typer
 
-from harness.cli.selecting import Force
+from harness.cli.options import Folder, Force
 
 
 def command(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A results folder.")],
+    folder: Folder,
     out: Annotated[Path, typer.Option(help="The CSV file, or the ASlib folder, to write.")],
     format: Annotated[str, typer.Option(help="csv or aslib.")] = "csv",
     stale: Annotated[bool, typer.Option("--stale", help="Include earlier results.")] = False,
@@ -16,6 +16,5 @@ def command(
     """Write the runs as a CSV file or an ASlib scenario."""
     from harness.store.exporting import export_results
 
-    print(
-        f"Exported {export_results(folder, out, format, stale=stale, force=force)} runs to {out}."
-    )
+    runs = export_results(folder, out, format, stale=stale, force=force)
+    print(f"Exported {runs} runs to {out}.")

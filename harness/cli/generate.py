@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from harness.cli.selecting import Force
+from harness.cli.options import Force
 from solvers.errors import InputError
 
 _PARAMETERS = (

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from harness.cli.selecting import assignments
+from harness.cli.options import assignments
 
 
 def command(

@@ -6,6 +6,8 @@ from typing import Annotated
 import typer
 from typer import Option
 
+from harness.cli.options import Force
+
 
 def command(
     source: Annotated[
@@ -21,7 +23,7 @@ def command(
     coldest: Annotated[
         float | None, Option(help="The temperature nearest to 0. Default: 0.5, or 0.15.")
     ] = None,
-    force: Annotated[bool, Option("--force", help="Replace existing plots.")] = False,
+    force: Force = False,
 ) -> None:
     """Estimate how many assignments violate each number of constraints."""
     from harness.landscape import load, survey

@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from harness.terminal import say
 from solvers.errors import InputError
 
 # Each module defines `command`, and imports heavy libraries only inside it.
@@ -50,8 +51,11 @@ def main() -> None:
     except Exception as error:
         if "--debug" in sys.argv:
             raise
-        if isinstance(error, InputError | OSError):
-            print(f"arena: {error}", file=sys.stderr)
-            sys.exit(2)
-        print(f"arena: internal error: {error!r}; --debug shows where", file=sys.stderr)
-        sys.exit(70)
+        if isinstance(error, OSError) and error.filename:
+            say(f"arena: {error.filename}: {error.strerror}")
+        elif isinstance(error, InputError | OSError):
+            say(f"arena: {error}")
+        else:
+            say(f"arena: internal error: {error!r}; --debug shows where")
+            sys.exit(70)
+        sys.exit(2)

@@ -3,25 +3,26 @@ from typing import Annotated
 
 import typer
 
-from harness.cli import selecting
+from harness.cli import options
 
 
 def command(
-    folders: selecting.Folders,
+    folders: options.Folders,
     format: Annotated[str, typer.Option(help="text, md, latex, csv, json or html.")] = "text",
     out: Annotated[
         Path | None, typer.Option(help="The experiment file to write. Default: one in DIR.")
     ] = None,
-    clock: selecting.Clock = None,
-    time_limit: selecting.TimeLimit = None,
-    entrant: selecting.Entrants = None,
-    family: selecting.Families = None,
-    answer: selecting.Answer = None,
-    force: selecting.Force = False,
+    clock: options.Clock = None,
+    time_limit: options.TimeLimit = None,
+    entrant: options.Entrants = None,
+    family: options.Families = None,
+    answer: options.Answer = None,
+    force: options.Force = False,
 ) -> None:
     """Say which heuristics to combine, and write the experiment that tries them."""
-    from harness.report import Selection
+    from harness.report import Selection, output
     from harness.report.advice import Advice
+    from harness.report.selection import require
 
     selection = Selection(
         clock=clock,
@@ -30,5 +31,6 @@ def command(
         families=family or (),
         answer=answer,
     )
+    require("format", [format], output.FORMATS)
     advice = Advice(*folders, selection=selection)
     print(advice.render(format, advice.write_experiment(out, force)), end="")

@@ -3,11 +3,11 @@ from typing import Annotated
 
 import typer
 
-from harness.cli import selecting
+from harness.cli import options
 
 
 def command(
-    folders: selecting.Folders,
+    folders: options.Folders,
     format: Annotated[
         str | None, typer.Option(help="text, md, latex, csv, json or html. Default: as --out ends.")
     ] = None,
@@ -15,9 +15,9 @@ def command(
     table: Annotated[
         list[str] | None,
         typer.Option(
-            help="all, or one of wrong, scores, csp-ranking, cop-ranking, lead, pairs, tests, "
-            "welch, families, family-scores, outcomes, unconfirmed, noise, limits, samples, "
-            "plays. Repeatable."
+            help="all, or one of wrong, scores, csp-ranking, cop-ranking, max-csp, lead, pairs, "
+            "tests, welch, families, family-scores, outcomes, unconfirmed, noise, limits, "
+            "samples, plays. Repeatable."
         ),
     ] = None,
     figures: Annotated[Path | None, typer.Option(help="Write the figures to this folder.")] = None,
@@ -30,18 +30,18 @@ def command(
     instances_from: Annotated[
         Path | None, typer.Option(help="Score over the instance set of this results folder.")
     ] = None,
-    clock: selecting.Clock = None,
-    time_limit: selecting.TimeLimit = None,
+    clock: options.Clock = None,
+    time_limit: options.TimeLimit = None,
     par: Annotated[int, typer.Option(help="The k of PAR-k.")] = 2,
-    entrant: selecting.Entrants = None,
-    family: selecting.Families = None,
-    answer: selecting.Answer = None,
+    entrant: options.Entrants = None,
+    family: options.Families = None,
+    answer: options.Answer = None,
     name: Annotated[
         list[str] | None, typer.Option(help="A display name, as ENTRANT=NAME. Repeatable.")
     ] = None,
     baseline: Annotated[str | None, typer.Option(help="Compare with this entrant.")] = None,
     stale: Annotated[bool, typer.Option("--stale", help="Include earlier results.")] = False,
-    force: selecting.Force = False,
+    force: options.Force = False,
 ) -> None:
     """Score results: tables, significance tests and figures."""
     from harness.report import Report, Selection, output
@@ -56,7 +56,7 @@ def command(
         entrants=entrant or (),
         families=family or (),
         answer=answer,
-        names=selecting.assignments("--name", name or []),
+        names=options.assignments("--name", name or []),
         baseline=baseline,
         stale=stale,
     )

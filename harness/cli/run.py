@@ -3,10 +3,11 @@
 import sys
 from datetime import datetime, time, timedelta
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
+from harness.terminal import harmless
 from solvers.errors import InputError
 
 
@@ -47,29 +48,17 @@ def command(
 
     from harness.experiment import load_experiment
     from harness.runner import plan_experiment, run_experiment
-    from harness.runner.display import harmless
 
     loaded = load_experiment(experiment)
     out = out or Path("results") / experiment.stem
     again = [word.strip() for words in retry or () for word in words.split(",")]
     deadline = next_time(until, datetime.now()) if until else None
+    how: dict[str, Any] = {"scheduler": scheduler, "retry": again, "keep_stale": keep_stale}
     if dry_run:
-        plan = plan_experiment(
-            loaded, out, jobs, scheduler=scheduler, retry=again, keep_stale=keep_stale
-        )
-        print(harmless(str(plan)))
+        print(harmless(str(plan_experiment(loaded, out, jobs, **how))))
         return
     try:
-        summary = run_experiment(
-            loaded,
-            out,
-            jobs,
-            scheduler=scheduler,
-            retry=again,
-            keep_stale=keep_stale,
-            until=deadline,
-            try_first=trial,
-        )
+        summary = run_experiment(loaded, out, jobs, until=deadline, try_first=trial, **how)
     except KeyboardInterrupt:
         print("Interrupted. Finished runs are stored; the same command goes on.", file=sys.stderr)
         raise typer.Exit(130) from None

@@ -1,16 +1,16 @@
 """`arena solve`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 from typer import Option
 
+from harness.cli.options import Data, Instance, Variant
 from solvers.errors import InputError, unknown
 
 
 def command(
-    file: Annotated[Path, typer.Argument(help="An XCSP instance, or a PyCSP3 model.")],
+    file: Instance,
     config: Annotated[
         str, Option("--config", "-c", help="Such as cacd, chs+max, ucb1(chs,cacd) or ace.")
     ] = "default",
@@ -27,16 +27,15 @@ def command(
     ] = None,
     check_limit: Annotated[int | None, Option(help="Stop after this many checks.")] = None,
     node_limit: Annotated[int | None, Option(help="Stop after this many nodes.")] = None,
-    data: Annotated[
-        list[str] | None, Option(help="A model's data: numbers or a JSON file.")
-    ] = None,
-    variant: Annotated[str | None, Option(help="A model's variant.")] = None,
+    data: Data = None,
+    variant: Variant = None,
 ) -> None:
     """Solve one instance, and print the competition's s, v and o lines."""
     import gc
     import json
 
     from harness.solve import solve
+    from harness.suites.sources import instance_file
     from harness.trained import trained_otherwise
     from solvers.configuration import configure, parse_settings
     from solvers.external import PEERS
@@ -47,7 +46,7 @@ def command(
         from harness.solve_peer import solve_with_peer
 
         result = solve_with_peer(
-            _instance(file, data, variant), config, seed=seed, time_limit=time_limit
+            instance_file(file, data or (), variant), config, seed=seed, time_limit=time_limit
         )
         for _, bound in [] if as_json else result.outcome.bounds:
             _say(f"o {bound}")
@@ -59,7 +58,7 @@ def command(
             typer.echo(warning, err=True)
         gc.disable()
         result = solve(
-            _instance(file, data, variant),
+            instance_file(file, data or (), variant),
             configuration,
             seed=seed,
             time_limit=time_limit,
@@ -79,16 +78,6 @@ def _refuse_near_miss(config: str, peers: list[str]) -> None:
     known = ["default", "local", *peers, *catalogue()["heuristics"], *catalogue()["policies"]]
     if config.replace("-", "").isalnum() and config not in known:
         raise InputError(unknown("configuration", config, known))
-
-
-def _instance(file: Path, data: list[str] | None, variant: str | None) -> Path:
-    if file.suffix.lower() == ".py":
-        from harness.suites.models import compile_model
-
-        return compile_model(file, data[0] if data and len(data) == 1 else data, variant)
-    if data or variant:
-        raise InputError(f"{file}: --data and --variant are for a PyCSP3 model, a .py file")
-    return file
 
 
 def _say(text: str) -> None:

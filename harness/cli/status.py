@@ -1,17 +1,18 @@
 """`arena status`"""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from harness.cli.options import Folder
+from harness.terminal import harmless
+
 
 def command(
-    folder: Annotated[Path, typer.Argument(help="A results folder.")],
+    folder: Folder,
     everything: Annotated[bool, typer.Option("--all", help="List every failure.")] = False,
 ) -> None:
     """Show an experiment's progress and its failures, also while it runs."""
-    from harness.runner.display import harmless
     from harness.runner.status import status
 
     print(harmless(status(folder).text(everything=everything)))

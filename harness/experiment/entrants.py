@@ -5,13 +5,11 @@ from difflib import get_close_matches
 from itertools import product
 from typing import Any
 
+from harness.entrants import Entrant, External, Native, commands, native_version
 from harness.experiment.file import blaming
 from harness.experiment.schema import EntrantTable, Experiment
-from harness.runner import commands
-from harness.runner.entrant import Entrant, External, Native, listed_files, native_version
 from harness.store.hashes import digest, stamp
 from harness.store.records import EntrantFacts, Limits
-from harness.suites.models import sources_of
 from solvers.errors import InputError, unknown
 from solvers.external import PEERS
 
@@ -64,13 +62,9 @@ def _native(
     require_compiled()
     profile, base = table.profile or experiment.profile, experiment.base
     configuration = configure(config, profile=profile, options=options, base=base)
-    definition, interpreted = (
-        configuration.definition(),
-        configuration.interpreted or not is_compiled(),
-    )
-    beside = (path for file in configuration.sources for path in sources_of(base / file)[1:])
-    needed = [*(path for path in beside if path.suffix == ".py"), *listed_files(table.files, base)]
-    stamps = {path: stamp(path) for path in needed}
+    definition = configuration.definition()
+    interpreted = configuration.interpreted or not is_compiled()
+    stamps = {path: stamp(path) for path in commands.listed_files(table.files, base)}
     if search := trained_otherwise(configuration):
         definition["trained_under"] = search
     if stamps:

@@ -9,10 +9,10 @@ from typing import Any
 from harness.experiment.file import blaming
 from harness.experiment.schema import Experiment, ModelTable
 from harness.store.hashes import Hashes
-from harness.store.records import InstanceFacts
+from harness.store.records import InstanceFacts, family_of
 from harness.suites.files import find
 from harness.suites.generators import PREFIX, Spec, specs
-from harness.suites.names import display_names, family_of, printable, sample, stem
+from harness.suites.names import display_names, printable, sample, stem
 from harness.suites.sources import Location
 from solvers.errors import InputError
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy.optimize import minimize
-from scipy.special import gammaln, logsumexp, softmax
+from scipy.special import gammaln, logsumexp, softmax, xlog1py, xlogy
 
 from harness.landscape.sampling import Counts, Ladder
 
@@ -75,6 +75,12 @@ def _join(visits: Counts, costs: Counts, betas: Floats, guess: Floats) -> tuple[
 def log10_choices(constraints: int, costs: Counts) -> Floats:
     ways = gammaln(constraints + 1) - gammaln(costs + 1) - gammaln(constraints - costs + 1)
     return np.asarray(ways / LN_10)
+
+
+def log10_binomial(constraints: int, costs: Counts, tightness: float) -> Floats:
+    """scipy.stats has it too, but takes longer to import than a small survey takes."""
+    chance = xlogy(costs, tightness) + xlog1py(constraints - costs, -tightness)
+    return np.asarray(log10_choices(constraints, costs) + chance / LN_10)
 
 
 def extrapolated(reached: pd.DataFrame, constraints: int) -> pd.DataFrame:

@@ -5,7 +5,6 @@ from math import ceil, inf, log10, sqrt
 
 import numpy as np
 import pandas as pd
-from scipy.stats import binom
 
 from harness.landscape import reweighting
 from harness.landscape.sampling import (
@@ -115,7 +114,9 @@ def survey(
     if not chosen and len(errors) and samples >= _SETTLED * sampler.sweep:
         samples *= min(ceil((4 * errors.max() / TOLERANCE) ** 2), _MOST_REPEATS)
         whole, ladder, density = _metropolis(sampler, samples, coldest, log10_size)
-    model = binom.logpmf(density["cost"], count, mean_tightness) / reweighting.LN_10 + log10_size
+    model = (
+        reweighting.log10_binomial(count, density["cost"].to_numpy(), mean_tightness) + log10_size
+    )
     return Landscape(
         variables=len(problem.domains),
         constraints=count,

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
@@ -150,6 +151,7 @@ class Advice:
         if pair["p"] and not pair["p_low"]:
             yield "The interval reaches 0: too few instances set these two apart to be sure."
         if experiment:
-            yield f"To run the pair under uniform and UCB1: arena run {experiment}"
+            path = f"./{experiment}" if str(experiment).startswith("-") else str(experiment)
+            yield f"To run the pair under uniform and UCB1: arena run {shlex.quote(path)}"
         else:
             yield "No experiment file is written: only native heuristics can be a bandit's arms."

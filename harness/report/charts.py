@@ -91,9 +91,11 @@ def scatter(costs: pd.DataFrame, a: str, b: str, scope: Scope) -> Chart:
     legend, a, b = scope.legend([a, b]), scope.marked(a), scope.marked(b)
     low = _floor(pd.concat([costs["a"], costs["b"]]), scope)
     scale = alt.Scale(type="log", domain=[low, scope.limit], nice=False, clamp=True, padding=8)
-    axis = _log_axis(low, scope.limit)
-    x = alt.X("x:Q", scale=scale, axis=axis, title=_caption(f"{a}: {scope.axis}", 55))
-    y = alt.Y("y:Q", scale=scale, axis=axis, title=_caption(f"{b}: {scope.axis}", 55))
+    # Vega-Lite writes a field's title into an expression as it is, but not an axis's.
+    across, up = (
+        _log_axis(low, scope.limit, title=_caption(f"{name}: {scope.axis}", 55)) for name in (a, b)
+    )
+    x, y = alt.X("x:Q", scale=scale, axis=across), alt.Y("y:Q", scale=scale, axis=up)
     ends = pd.DataFrame({"x": [low, scope.limit], "y": [low, scope.limit]})
     diagonal = alt.Chart(ends).mark_line(color="#888", strokeDash=[4, 3], strokeWidth=1)
     placed = costs.assign(x=costs["a"].clip(lower=low), y=costs["b"].clip(lower=low))
@@ -226,12 +228,12 @@ def _floor(costs: pd.Series, scope: Scope) -> float:
     return float(power * (5 if least >= 5 * power else 2 if least >= 2 * power else 1))
 
 
-def _log_axis(low: float, high: float) -> alt.Axis:
+def _log_axis(low: float, high: float, **settings: Any) -> alt.Axis:
     powers = 10.0 ** np.arange(np.floor(np.log10(low)), np.log10(high) + 1)
     ticks = np.outer(powers, [1, 2, 5] if high / low <= 1000 else [1]).ravel()
     values = [float(tick) for tick in ticks if low * 0.999 <= tick <= high]
     label = "format(datum.value, datum.value < 1e5 ? ',~g' : '~s')"
-    return alt.Axis(values=values, labelExpr=label)
+    return alt.Axis(values=values, labelExpr=label, **settings)
 
 
 def _tips(*fields: str) -> list[alt.Tooltip]:

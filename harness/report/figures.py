@@ -10,8 +10,8 @@ from harness.report import charts
 from harness.report.charts import Chart
 from harness.report.curves import curves
 from harness.report.document import counted
+from harness.report.rescoring import descents_in_time
 from harness.report.scored import Scored
-from harness.report.selection import descents_in_time
 
 _MOST_OF_A_KIND = 5
 

@@ -9,6 +9,7 @@ from typing import Any
 import tomli_w
 
 from harness.store.results import Results
+from harness.suites.generators import PREFIX
 from solvers.configuration.syntax import parse
 
 POLICIES = ("uniform", "ucb1")
@@ -46,7 +47,7 @@ def experiment_text(
     settings = results.settings
 
     def moved(path: str) -> str:
-        if path.startswith(("/", "~")):
+        if path.startswith(("/", "~", PREFIX)):
             return path
         return os.path.relpath(Path(settings["base"], path).resolve(), folder.resolve())
 

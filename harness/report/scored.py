@@ -14,14 +14,8 @@ from harness.analysis import complementarity, scores, significance
 from harness.analysis.grid import Grid
 from harness.analysis.resampling import Units
 from harness.report.document import INTERPRETED, KEPT, Scope, counted
-from harness.report.selection import (
-    Selection,
-    bounds_in_time,
-    chosen_runs,
-    clock_of,
-    limit_of,
-    violated_in_time,
-)
+from harness.report.rescoring import bounds_in_time, violated_in_time
+from harness.report.selection import Selection, chosen_runs, clock_of, limit_of
 from harness.report.sources import instance_names, pooled
 from harness.store.records import EntrantFacts
 from solvers.errors import InputError

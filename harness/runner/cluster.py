@@ -4,6 +4,7 @@ import signal
 import time
 import warnings
 from contextlib import ExitStack, suppress
+from math import inf
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any
@@ -15,9 +16,11 @@ from harness.experiment.schema import Cluster
 from harness.runner.job import Job, Lost, Result
 from harness.runner.remote import FilesWanted, Parcel, pack, run_parcel
 from harness.store.records import Limits
+from harness.terminal import say
 from solvers.errors import InputError
 
 CONNECT_S = 10
+PATIENCE_S = 5  # with no worker, before that is said
 
 
 def _task(parcel: Parcel) -> Result | FilesWanted:
@@ -41,6 +44,10 @@ class DaskPool:
         self._done: SimpleQueue[Any] = SimpleQueue()
         self._threads, self._counted = 0, 0.0
         self._refusals: list[str] = []
+        self._say_at = time.monotonic() + PATIENCE_S
+        self._awaited = "the batch system has started none of the jobs"
+        if scheduler:
+            self._awaited = f"the scheduler has none; start one with `dask worker {scheduler}`"
         client_of: Any = distributed.Client
         with ExitStack() as stack:
             target = scheduler
@@ -66,6 +73,11 @@ class DaskPool:
             self._threads, self._counted = sum(self._client.nthreads().values()), time.monotonic()
         if self._refusals and not self._threads:
             raise InputError(f"cluster: cannot submit a job: {self._refusals[-1]}")
+        if self._threads:
+            self._say_at = time.monotonic() + PATIENCE_S
+        elif time.monotonic() > self._say_at:
+            say(f"Waiting for workers: {self._awaited}")
+            self._say_at = inf
         return len(self._flying) <= 2 * self._threads
 
     def submit(self, job: Job, *, files: bool = False) -> None:

@@ -3,11 +3,13 @@
 import time
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import replace
 from itertools import groupby, islice
 
-from harness.runner.entrant import Native
+from harness.entrants import Native
 from harness.runner.job import Job, Lost, Pool, Result, Shared
+from harness.runner.pool import LocalPool
 from harness.runner.sharing import MOST_RUNS
 from harness.store.records import Ending, Run
 from solvers.errors import InputError
@@ -88,3 +90,12 @@ def dispatch(
         while held and held[0][0] < time.monotonic() and not stop():
             finished.append(held.popleft()[1:])
     yield finished
+
+
+def run_alone(job: Job) -> Run:
+    """On this machine, outside any experiment."""
+    with closing(LocalPool(1, native=isinstance(job.entrant, Native))) as pool:
+        (result,) = (one for done in dispatch(pool, [job], lambda: False) for _, one in done)
+    if isinstance(result, Lost):
+        raise InputError(f"{job}: {result.cause}")
+    return result

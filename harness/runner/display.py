@@ -1,6 +1,5 @@
 """What the user sees during a run, on standard error."""
 
-import re
 import sys
 from collections import Counter
 from collections.abc import Iterator
@@ -16,6 +15,7 @@ from rich.progress import (
     TimeRemainingColumn,
 )
 
+from harness import terminal
 from harness.experiment.plan import Plan
 from harness.experiment.schema import Experiment
 from harness.runner import machine
@@ -23,11 +23,6 @@ from harness.runner.job import Job
 from harness.store.records import FAILURES, Run
 
 MOST_SHOWN = 5  # failures of each kind; `arena status` has the rest
-
-
-def harmless(text: str) -> str:
-    """Names and logs must not steer the terminal."""
-    return re.sub(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", text)
 
 
 class Display:
@@ -48,8 +43,7 @@ class Display:
 
     def say(self, text: str) -> None:
         if not self._quiet:
-            with suppress(OSError):  # the terminal may be gone
-                print(harmless(text), file=sys.stderr, flush=True)
+            terminal.say(text)
 
     def announce(self, experiment: Experiment, plan: Plan) -> None:
         self.say(str(plan))

@@ -1,106 +1,70 @@
-"""An entrant as it travels to the process, or the machine, that runs it."""
+"""An entrant on another machine: the files that travel, and finding it again there."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
-from functools import cache
+from collections.abc import Mapping
+from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
 
-from harness.runner import commands
+from harness.entrants import Entrant, External, Native, native_version
 from harness.store.hashes import digest, stamp
-from harness.store.records import EntrantFacts
+from solvers.build import require_compiled
 from solvers.errors import InputError
-from solvers.external import PEERS
 
-if TYPE_CHECKING:
-    from solvers.configuration import Configuration
+__all__ = ["Entrant", "Files", "Native", "files_of", "locate", "native_version"]
 
-_OUTPUTS = (".log", ".out")  # arguments that a solver writes to, and so not part of its code
+Files = Mapping[Path, tuple[bytes, int]]  # content and mode
 
-
-@cache
-def native_version() -> str:
-    """The engine and the readers: both decide what a native run does and how long it takes."""
-    from solvers.build import fingerprint, is_compiled
-
-    readers = sorted((Path(__file__).parents[1] / "xcsp").rglob("*.py"))
-    content = sha256(" ".join([fingerprint(), *map(digest, readers)]).encode()).hexdigest()[:12]
-    return content if is_compiled() else f"{content} uncompiled"
+_located: dict[str, External] = {}
 
 
-def listed_files(names: Iterable[str], base: Path) -> Iterator[Path]:
-    """What an entrant's `files` stand for."""
-    for path in (base / name for name in names):
-        inside = sorted(path.rglob("*")) if path.is_dir() else [path]
-        found = [one for one in inside if one.is_file() and "__pycache__" not in one.parts]
-        if not found:
-            raise InputError(f"{path}: no such file")
-        yield from found
+def files_of(entrant: Entrant) -> Files:
+    """A native configuration holds its own code."""
+    if isinstance(entrant, Native):
+        return {}
+    ours = (path for path in entrant.files if path.is_relative_to(entrant.base))
+    return {path: (path.read_bytes(), path.stat().st_mode) for path in ours}
 
 
-@dataclass(frozen=True, eq=False)
-class Native:
-    facts: EntrantFacts
-    configuration: "Configuration"
-    words: tuple[str, ...]  # the same configuration, as options of `arena solve`
-    files: dict[Path, str] = field(default_factory=dict)  # those that its classes need
-    told: frozenset[str] = frozenset()
+def locate(entrant: Entrant, files: Files | None, home: Path) -> Entrant | None:
+    """None if this machine needs the files, which are then copied into `home`."""
+    if isinstance(entrant, Native):
+        _require_same(entrant)
+        return entrant
+    key = sha256(repr((entrant.base, entrant.facts)).encode()).hexdigest()[:16]
+    known = _located.get(key)
+    with suppress(OSError):
+        if known and all(stamp(path) == made for path, made in known.files.items()):
+            return known
+    base = entrant.base  # on a shared disk, the solver runs where it is
+    if files is not None:
+        base = home / key / base.relative_to("/")
+        base.mkdir(parents=True, exist_ok=True)
+        for path, (content, mode) in files.items():
+            copy = base / path.relative_to(entrant.base)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            copy.unlink(missing_ok=True)
+            copy.write_bytes(content)
+            copy.chmod(mode)
+    try:
+        here = entrant.located(base)
+        if here.facts.version != entrant.facts.version:
+            raise InputError(f"the solver is {here.facts.version}, not {entrant.facts.version}")
+    except InputError:
+        if files is None:
+            return None
+        raise
+    _located[key] = here
+    return here
 
 
-@dataclass(frozen=True, eq=False)
-class External:
-    """A peer with extra arguments (`words`), or any command (`words` again)."""
-
-    facts: EntrantFacts
-    peer: str | None
-    words: tuple[str, ...]
-    program: str | None  # the user's own build of the peer
-    extras: tuple[str, ...]  # further files that are part of the solver
-    converted: bool  # whether it gets plain XCSP3, rather than the file as it is
-    base: Path
-    template: tuple[str, ...] = ()  # the command on this machine
-    files: dict[Path, str] = field(default_factory=dict)  # the code, with each file's stamp
-    told: frozenset[str] = frozenset()  # the limits that the command gives away
-
-    @classmethod
-    def define(cls, name: str, solver: str, **fields: Any) -> Self:
-        entrant = cls(EntrantFacts(name, solver), **fields)
-        if entrant.peer:
-            definition = {"peer": solver, "args": list(entrant.words), "program": entrant.program}
-            definition["defaults"] = list(PEERS[solver].defaults)
-        else:
-            definition = {"command": list(entrant.words)}
-        definition["input"] = "xcsp3" if entrant.converted else "original"
-        facts = replace(entrant.facts, definition=definition)
-        return replace(entrant, facts=facts).located(entrant.base)
-
-    def located(self, base: Path) -> Self:
-        """With its command, files and version as they are on this machine, starting from `base`."""
-        given = commands.fill(self.words, {"here": base}, final=False)
-        arguments = [commands.anchored(word, base) for word in given[not self.peer :]]
-        words = [word for word, _ in arguments]
-        if self.peer:
-            own = base / Path(self.program).expanduser() if self.program else None
-            peer = PEERS[self.peer](words, own)
-            program, template, label = peer.program, peer.command(), peer.version()
-        else:
-            program = commands.program(given[0], base)
-            template, label = [str(program), *words], ""
-        named = (path for _, paths in arguments for path in paths if path.suffix not in _OUTPUTS)
-        code = [program, *filter(Path.is_file, named)]
-        code += listed_files(self.extras, base)
-        stamps = {path: stamp(path) for path in code}
-        content = sha256(" ".join(map(digest, code)).encode()).hexdigest()[:12]
-        told = {commands.PLACEHOLDERS.get(name) for name in commands.fields(template)}
-        return replace(
-            self,
-            facts=replace(self.facts, version=f"{label}+{content}" if label else content),
-            base=base,
-            template=tuple(template),
-            files=stamps,
-            told=frozenset(limit for limit in told if limit),
-        )
-
-
-Entrant = Native | External
+def _require_same(entrant: Native) -> None:
+    require_compiled()
+    if native_version() != entrant.facts.version:
+        raise InputError("its arena is not the same as the runner's")
+    contents = entrant.facts.definition.get("other files", ())
+    for path, content in zip(entrant.files, contents, strict=True):
+        if not path.is_file() or digest(path) != content:
+            raise InputError(
+                f"{path} is missing or differs; a class's `files` are not sent to workers, "
+                "so keep them on a disk that the workers share"
+            )

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Protocol
 
-from harness.runner.entrant import Entrant
+from harness.entrants import Entrant
 from harness.store.records import Limits, Run
 from harness.suites.sources import Location
 

@@ -57,10 +57,14 @@ def processors() -> int:
     return sum(map(len, _processors()))
 
 
-def fit_jobs(jobs: int | None, run_mb: int) -> int:
-    """The number of runs at a time. By default, as many as the cores and the memory hold."""
+def require_jobs(jobs: int | None) -> None:
     if jobs is not None and jobs < 1:
         raise InputError(f"the number of jobs must be at least 1, not {jobs}")
+
+
+def fit_jobs(jobs: int | None, run_mb: int) -> int:
+    """The number of runs at a time. By default, as many as the cores and the memory hold."""
+    require_jobs(jobs)
     if (jobs or 1) * run_mb > memory_mb():
         asked = f"{jobs} jobs with memory_mb = {run_mb}" if jobs else f"memory_mb = {run_mb}"
         raise InputError(f"{asked} would take more memory than this machine has ({memory_mb()} MB)")

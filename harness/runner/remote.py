@@ -3,19 +3,17 @@
 import os
 import threading
 import time
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from harness.entrants import Native
 from harness.runner import machine
 from harness.runner.dispatch import DOUBT_S, DOUBTFUL
-from harness.runner.entrant import Entrant, External, Native, native_version
+from harness.runner.entrant import Files, files_of, locate
 from harness.runner.job import Job, Lost, Result
 from harness.runner.pool import Slot
-from harness.store.hashes import stamp
 from harness.store.records import Run
 from solvers.errors import InputError
 
@@ -23,7 +21,6 @@ IDLE_S = 10.0  # a supervisor that gets no job for this long ends
 
 _lock = threading.Lock()
 _idle: dict[Slot, threading.Timer] = {}
-_located: dict[str, External] = {}
 
 
 @dataclass(frozen=True)
@@ -32,7 +29,7 @@ class Parcel:
 
     job: Job
     instance: bytes  # none for a spec
-    files: Mapping[Path, tuple[bytes, int]] | None = None  # content and mode
+    files: Files | None = None
 
 
 class FilesWanted:
@@ -40,10 +37,7 @@ class FilesWanted:
 
 
 def pack(job: Job, *, files: bool) -> Parcel:
-    shipped = None
-    if files and isinstance(job.entrant, External):
-        ours = (path for path in job.entrant.files if path.is_relative_to(job.entrant.base))
-        shipped = {path: (path.read_bytes(), path.stat().st_mode) for path in ours}
+    shipped = files_of(job.entrant) if files else None
     return Parcel(job, job.path.read_bytes() if isinstance(job.path, Path) else b"", shipped)
 
 
@@ -55,7 +49,7 @@ def run_parcel(
     try:
         machine.fit_jobs(threads, job.limits.memory_mb or 0)
         with _lock:
-            entrant = _locate(job.entrant, parcel.files, home)
+            entrant = locate(job.entrant, parcel.files, home)
         if entrant is None:
             return FilesWanted()
         with TemporaryDirectory(dir=home) as folder:
@@ -69,43 +63,6 @@ def run_parcel(
     if isinstance(result, Run):
         result.message = result.message.replace(str(path), str(job.path))
     return result
-
-
-def _locate(
-    entrant: Entrant, files: Mapping[Path, tuple[bytes, int]] | None, home: Path
-) -> Entrant | None:
-    if isinstance(entrant, Native):
-        from solvers.build import require_compiled
-
-        require_compiled()
-        if native_version() != entrant.facts.version:
-            raise InputError("its arena is not the same as the runner's")
-        return entrant
-    key = sha256(repr((entrant.base, entrant.facts)).encode()).hexdigest()[:16]
-    known = _located.get(key)
-    with suppress(OSError):
-        if known and all(stamp(path) == made for path, made in known.files.items()):
-            return known
-    base = entrant.base  # on a shared disk, the solver runs where it is
-    if files is not None:
-        base = home / key / base.relative_to("/")
-        base.mkdir(parents=True, exist_ok=True)
-        for path, (content, mode) in files.items():
-            copy = base / path.relative_to(entrant.base)
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            copy.unlink(missing_ok=True)
-            copy.write_bytes(content)
-            copy.chmod(mode)
-    try:
-        here = entrant.located(base)
-        if here.facts.version != entrant.facts.version:
-            raise InputError(f"the solver is {here.facts.version}, not {entrant.facts.version}")
-    except InputError:
-        if files is None:
-            return None
-        raise
-    _located[key] = here
-    return here
 
 
 def _run(job: Job, cancelled: Callable[[], bool]) -> Result:

@@ -3,21 +3,18 @@
 import json
 import shlex
 import sqlite3
-from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from harness.entrants import Entrant
 from harness.experiment import Experiment
 from harness.experiment.entrants import resolve_entrants
-from harness.runner.dispatch import dispatch
-from harness.runner.entrant import Entrant, Native
-from harness.runner.job import Job, Lost
-from harness.runner.pool import LocalPool
-from harness.store.database import reading
+from harness.runner.dispatch import run_alone
+from harness.runner.job import Job
+from harness.store.database import MALFORMED, explained, reading
 from harness.store.details import transcript
-from harness.store.hashes import digest
 from harness.store.records import Ending, Limits, Run
-from harness.suites.sources import locate
+from harness.suites.sources import hash_of, locate
 from solvers.errors import InputError
 from solvers.outcome import Status
 
@@ -61,35 +58,32 @@ def replay(folder: Path | str, run: int, *, repeat: bool = True) -> Replay:
         query = "SELECT * FROM limits WHERE id = ?"
         limits = Limits(*tuple(database.execute(query, (row["limits"],)).fetchone())[1:])
         (latest,) = database.execute("SELECT settings FROM experiments ORDER BY -id").fetchone()
-    figures = {name: row[name] for name in (*_FIGURES, "message")}
-    stored = Run(Status(row["status"]), Ending(row["outcome"]), **figures)
+        figures = {name: row[name] for name in (*_FIGURES, "message")}
+        stored = Run(Status(row["status"]), Ending(row["outcome"]), **figures)
+        title = f"Run {run}: {row['entrant_name']} on {row['instance_name']}, seed {row['seed']}"
+        title += f" ({limits})"
     stored = replace(stored, **vars(transcript(folder, run)))
-    title = f"Run {run}: {row['entrant_name']} on {row['instance_name']}, seed {row['seed']}"
-    title += f" ({limits})"
     if not repeat:
         return Replay(title, stored)
     if row["imported"]:
         raise InputError(f"{folder}: imported runs cannot be repeated")
 
-    entrant = _entrant(row, latest if row["current"] else row["settings"], limits)
+    with explained(folder, *MALFORMED):
+        experiment = Experiment.model_validate_json(latest if row["current"] else row["settings"])
+    entrant = _entrant(experiment, row["entrant_name"], limits)
     path = locate(row["path"])
     if isinstance(path, Path) and not path.is_file():
         raise InputError(f"{path}: the instance is no longer there; --show needs no files")
     now = json.dumps(entrant.facts.definition, sort_keys=True), entrant.facts.version
     notes = ["the entrant has changed since"] * (now != (row["definition"], row["version"]))
-    content = digest(path) if isinstance(path, Path) else path.hash
+    content = hash_of(path)
     notes += ["the instance has changed since"] * (content != row["hash"])
     job = Job(row["instance_name"], path, row["hash"], entrant, row["seed"], limits)
-    with closing(LocalPool(1, native=isinstance(entrant, Native))) as pool:
-        (result,) = (one for done in dispatch(pool, [job], lambda: False) for _, one in done)
-    if isinstance(result, Lost):
-        raise InputError(f"{job}: {result.cause}")
-    return Replay(title, stored, result, tuple(notes))
+    return Replay(title, stored, run_alone(job), tuple(notes))
 
 
-def _entrant(row: sqlite3.Row, settings: str, limits: Limits) -> Entrant:
+def _entrant(experiment: Experiment, name: str, limits: Limits) -> Entrant:
     """Resolves only the one wanted: the others may need programs that are gone."""
-    experiment, name = Experiment.model_validate_json(settings), row["entrant_name"]
     for listed in experiment.entrants or experiment.entrant:
         if name == listed or name.startswith(f"{listed}["):
             alone = experiment.model_copy(update={"entrants": [listed]})

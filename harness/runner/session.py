@@ -9,18 +9,21 @@ from datetime import datetime
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
+from harness.entrants import External, Native
 from harness.experiment.entrants import resolve_entrants
 from harness.experiment.file import blaming
-from harness.experiment.plan import Plan, effective_limits, reconcile
+from harness.experiment.plan import Plan
+from harness.experiment.resume import reconcile
 from harness.experiment.schema import Experiment
 from harness.experiment.suite import Instance, find_sources, prepare
 from harness.runner import machine, trial
 from harness.runner.dispatch import dispatch, in_batches
 from harness.runner.display import Display
-from harness.runner.entrant import External, Native
 from harness.runner.interruption import deferred_signals
-from harness.runner.job import Lost, Pool
+from harness.runner.job import Job, Lost, Pool
+from harness.runner.limits import effective_limits
 from harness.runner.pool import LocalPool
+from harness.store.database import MALFORMED, explained
 from harness.store.hashes import Hashes, digest, same_writing, stamp
 from harness.store.records import Ending
 from harness.store.writer import Writer
@@ -113,6 +116,7 @@ def _planned(
     local = not scheduler and not cluster
     if not local and jobs is not None:
         raise InputError("--jobs is for local runs: on a cluster, each worker thread does one run")
+    machine.require_jobs(jobs)
     limits = effective_limits(experiment, local=local, jobs=jobs)
     if local:
         with blaming(experiment, "limits", "memory_mb"):
@@ -135,7 +139,8 @@ def _planned(
             | {"base": str(experiment.base)},
             versions=_versions(plan),
         )
-        reconcile(plan, writer, retry, keep_stale)
+        with explained(out, *MALFORMED):
+            reconcile(plan, writer, retry, keep_stale)
         yield plan, writer
 
 
@@ -157,12 +162,19 @@ def open_pool(experiment: Experiment, plan: Plan, scheduler: str | None, out: Pa
     if scheduler or experiment.cluster:
         try:
             from harness.runner.cluster import DaskPool
+
+            return DaskPool(scheduler, experiment.cluster, plan.limits, out)
         except ModuleNotFoundError as missing:
             advice = "install it with: pip install 'csp-arena[cluster]'"
             raise InputError(f"{missing.name} is missing; {advice}") from missing
-        return DaskPool(scheduler, experiment.cluster, plan.limits, out)
     native = any(isinstance(entrant, Native) for _, entrant, _ in plan.pending)
     return LocalPool(plan.jobs or 1, native=native)
+
+
+def jobs_of(plan: Plan) -> Iterator[Job]:
+    for instance, entrant, seed in plan.pending:
+        facts = instance.facts
+        yield Job(facts.name, instance.path, facts.hash, entrant, seed, plan.limits)
 
 
 def execute(
@@ -182,7 +194,7 @@ def execute(
     committed = time.monotonic()
     with display.progress(plan):
         try:
-            work = in_batches(plan.work()) if batches else plan.work()
+            work = in_batches(jobs_of(plan)) if batches else jobs_of(plan)
             for finished in dispatch(pool, work, stop):
                 for job, result in finished:
                     for path in (job.path, *job.entrant.files):

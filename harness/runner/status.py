@@ -6,11 +6,11 @@ from pathlib import Path
 import pandas as pd
 from tabulate import tabulate
 
-from harness.experiment.plan import duration
 from harness.store import load
 from harness.store.database import reading
 from harness.store.records import FAILURES, Limits
 from harness.store.writer import is_running
+from harness.terminal import duration
 
 MOST_SHOWN = 10  # failures of each kind
 

@@ -16,9 +16,9 @@ from multiprocessing.connection import Connection, Pipe, wait
 from pathlib import Path
 from typing import NoReturn
 
-from harness.runner import commands, machine
+from harness.entrants import External, Native, commands
+from harness.runner import machine
 from harness.runner.child import Launch
-from harness.runner.entrant import External, Native
 from harness.runner.job import Job, Lost, LostError, Result, Shared
 from harness.runner.judge import judge_batch, judge_external, judge_native
 from harness.runner.monitor import Monitor, Trace

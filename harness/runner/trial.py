@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from harness.entrants import Entrant, External
 from harness.runner.dispatch import dispatch
-from harness.runner.entrant import Entrant, External
 from harness.runner.job import Job, Lost, Pool
 from harness.runner.tiny import SATISFIABLE, UNSATISFIABLE
 from harness.store.hashes import digest

@@ -1,6 +1,7 @@
 """The SQLite file of a results folder: its schema, and opening it safely."""
 
 import sqlite3
+import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -10,6 +11,7 @@ from solvers.errors import InputError
 FILE = "results.sqlite"
 VERSION = 1
 APPLICATION = 0x4152454E  # "AREN"
+MALFORMED = (ValueError, TypeError, LookupError, zlib.error)  # from decoding what a row holds
 
 # A rollback journal, not WAL: results often live on a cluster's network file system.
 SCHEMA = f"""
@@ -48,18 +50,20 @@ COMMIT;
 
 
 @contextmanager
-def explained(folder: Path) -> Iterator[None]:
-    """Turns SQLite's errors into one message."""
+def explained(folder: Path, *damage: type[Exception]) -> Iterator[None]:
+    """Turns SQLite's errors, and the others that mean `damage` here, into one message."""
+    errors: tuple[type[Exception], ...] = (sqlite3.DatabaseError, *damage)
     try:
         yield
-    except sqlite3.DatabaseError as error:
+    except errors as error:
         name = getattr(error, "sqlite_errorname", "")
         if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
             cause = f"{error}; the stored runs are safe: make room and run again"
         elif name.startswith(("SQLITE_BUSY", "SQLITE_CANTOPEN", "SQLITE_READONLY")):
             cause = str(error)
         else:
-            cause = f"the results are damaged ({error})"
+            sign = str(error).partition("\n")[0][:200]
+            cause = f"the results are damaged ({sign})"
         raise InputError(f"{folder / FILE}: {cause}") from error
 
 
@@ -99,7 +103,7 @@ def _check_format(database: sqlite3.Connection, path: Path) -> None:
 @contextmanager
 def reading(folder: Path) -> Iterator[sqlite3.Connection]:
     """One consistent view of a folder, also while a runner writes to it."""
-    with closing(connect(folder)) as database, explained(folder):
+    with closing(connect(folder)) as database, explained(folder, *MALFORMED):
         database.execute("PRAGMA query_only = ON")
         database.execute("BEGIN")
         yield database

@@ -5,8 +5,7 @@ import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness.store.database import FILE, reading
-from solvers.errors import InputError
+from harness.store.database import reading
 
 LARGEST_LOG = 1 << 26  # bytes; a runner writes far less
 
@@ -20,10 +19,7 @@ class Transcript:
 def transcript(folder: Path, run: int) -> Transcript:
     with reading(folder) as database:
         row = database.execute("SELECT command, log FROM details WHERE run = ?", (run,)).fetchone()
-    if row is None:
-        return Transcript([], "")
-    try:
+        if row is None:
+            return Transcript([], "")
         log = zlib.decompressobj().decompress(row[1], LARGEST_LOG)
         return Transcript(json.loads(row[0]), log.decode(errors="replace"))
-    except (zlib.error, ValueError) as error:
-        raise InputError(f"{folder / FILE}: the log of run {run} is damaged") from error

@@ -30,12 +30,6 @@ def export_results(
         # A bound without a verified solution earns nothing here, so it must not elsewhere.
         objective = runs["objective"].where(runs["verified"] | results.imported)
         table = runs.assign(solved=runs["solved"].astype(int), sense=sense, objective=objective)
-        save(
-            {
-                out: to_csv(
-                    table[[*COLUMNS, "run", *["violated"] * int(runs["violated"].notna().any())]]
-                )
-            },
-            force=force,
-        )
+        local = ["violated"] if runs["violated"].notna().any() else []
+        save({out: to_csv(table[[*COLUMNS, "run", *local]])}, force=force)
     return len(runs)

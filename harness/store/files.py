@@ -13,6 +13,8 @@ def save(files: Mapping[Path, str | bytes], *, force: bool = False) -> None:
     for path, content in contents.items():
         if path.is_dir() or path.name == FILE:
             raise InputError(f"{path}: is a folder or a results database; name another file")
+        if blocker := next(filter(Path.is_file, path.parents), None):
+            raise InputError(f"{blocker}: is a file; name a folder")
         if not force and path.is_file() and path.read_bytes() != content:
             raise InputError(f"{path}: already exists; name another place, or pass --force")
     for path, content in contents.items():

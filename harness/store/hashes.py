@@ -1,9 +1,12 @@
 """Content hashes, remembered so that resuming reads no instance twice."""
 
 import os
-import sqlite3
 from hashlib import file_digest
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import sqlite3
 
 
 def stamp(path: Path) -> str:
@@ -23,7 +26,7 @@ def digest(path: Path) -> str:
 
 
 class Hashes:
-    def __init__(self, database: sqlite3.Connection) -> None:
+    def __init__(self, database: "sqlite3.Connection") -> None:
         self._database = database
         rows = database.execute("SELECT path, stamp, hash FROM hashes")
         self._known: dict[bytes, tuple[str, str]] = {row[0]: row[1:] for row in rows}

@@ -10,10 +10,9 @@ from typing import Any, NamedTuple, cast
 
 from harness.store import aslib, delimited
 from harness.store.delimited import Numbers, Rows, word
-from harness.store.records import Ending, EntrantFacts, InstanceFacts, Kind, Limits, Run
+from harness.store.records import Ending, EntrantFacts, InstanceFacts, Kind, Limits, Run, family_of
 from harness.store.verdicts import SENSES, TRUTHS, VERDICTS
 from harness.store.writer import Writer
-from harness.suites.names import family_of
 from solvers.errors import InputError, unknown
 from solvers.outcome import Status
 
@@ -24,6 +23,7 @@ COLUMNS = (
     *("outcome", "family", "sense", "solver", "hardware", "message"),
 )
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2}[.,]000")
+_GRAVITY = dict.fromkeys(Ending, 2) | {Ending.SOLVED: 0, Ending.GAVE_UP: 1, Ending.WRONG: 3}
 _BLANKS = {"", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none"}
 
 
@@ -140,15 +140,21 @@ class _Reader:
         )
 
     def _verdict(self, cells: dict[str, str], place: str) -> tuple[Status, Ending] | None:
-        status, outcome = Status.UNKNOWN, Ending.SOLVED
-        for column in ("status", "outcome"):
-            if (text := cells.get(column)) is not None:
-                known = VERDICTS.get(word(text))
-                if not known:
-                    self.found.unknown_words[text] += 1
-                    return None
-                self.found.words[text.upper()] += column == "status"
-                status, outcome = known[0] if status == Status.UNKNOWN else status, known[1]
+        """A run is solved only if no column says otherwise. None for an unknown word."""
+        texts = {column: cells[column] for column in ("status", "outcome") if cells.get(column)}
+        unknown_words = [text for text in texts.values() if word(text) not in VERDICTS]
+        if unknown_words or not (texts or "solved" in cells):
+            self.found.unknown_words[unknown_words[0] if unknown_words else ""] += 1
+            return None
+        said = [VERDICTS[word(text)] for text in texts.values()]
+        status = next((one for one, _ in said if one != Status.UNKNOWN), Status.UNKNOWN)
+        endings = [ending for _, ending in said]
+        if "status" in texts:
+            self.found.words[texts["status"].upper()] += 1
+        # We export a run that came with no verdict, such as ASlib's, as UNKNOWN and solved.
+        if [word(text) for text in texts.values()] == ["unknown", "solved"]:
+            endings = [Ending.SOLVED]
+        outcome = max(reversed(endings), key=_GRAVITY.__getitem__, default=Ending.SOLVED)
         if "solved" in cells:
             if word(cells["solved"]) not in TRUTHS:
                 raise InputError(f"{place}: solved is {cells['solved']!r}, not 0 or 1")
@@ -210,6 +216,5 @@ class _Reader:
             uses = Counter(map(str.casefold, names))
             self.found.lookalikes += [name for name in names if uses[name.casefold()] > 1]
         self.found.runs = len(self.rows)
-        self.found.words = +self.found.words
         self.found.assumed_minimised = 0 if sense else list(self.senses.values()).count("")
         return self.found

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from harness.store.database import FILE, reading
+from harness.store.database import reading
 from harness.store.records import Ending, EntrantFacts, Limits
 from harness.store.refutation import refute
 from harness.store.results import Results
@@ -25,10 +25,7 @@ _COUNTS = ("nodes", "fails", "checks", "restarts", "violated")
 
 def load_results(folder: Path, stale: bool) -> Results:
     with reading(folder) as database:
-        try:
-            return _read(database, folder, stale)
-        except (ValueError, TypeError, LookupError) as error:
-            raise InputError(f"{folder / FILE}: the results are damaged ({error})") from error
+        return _read(database, folder, stale)
 
 
 def _read(database: sqlite3.Connection, folder: Path, stale: bool) -> Results:

@@ -1,5 +1,6 @@
 """What a results folder holds, as plain records."""
 
+import re
 from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from typing import Any, Literal, cast
@@ -56,6 +57,12 @@ class InstanceFacts:
     family: str
     path: str = ""
     kind: Kind | None = None  # None until a run has read the file
+
+
+def family_of(name: str) -> str:
+    """The first word of the file's name, less its number: `frb` for `frb30-15-1`."""
+    word = re.split(r"(?<=.)[-_.,\s]", name.rpartition("/")[2], maxsplit=1)[0]
+    return word.rstrip("0123456789") or word
 
 
 @dataclass(frozen=True)

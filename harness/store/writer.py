@@ -100,10 +100,7 @@ class Writer:
         if execute("SELECT 1 FROM experiments WHERE imported OR ?", (imported,)).fetchone():
             raise InputError(f"{self.folder}: already holds other results; choose an empty folder")
         self.instance_ids = self._enrol("instances", ["hash"], [vars(one) for one in instances])
-        rows = [
-            asdict(one) | {"definition": json.dumps(one.definition, sort_keys=True)}
-            for one in entrants
-        ]
+        rows = list(map(_entrant_row, entrants))
         self.entrant_ids = self._enrol("entrants", ["definition", "version"], rows)
         self._limits = self._row("limits", asdict(limits))
         self._hardware: dict[str, int] = {}
@@ -123,8 +120,7 @@ class Writer:
 
     def admit(self, entrant: EntrantFacts) -> int:
         """Lets `add` store the runs of an entrant outside the experiment. Returns its row."""
-        row = asdict(entrant) | {"definition": json.dumps(entrant.definition, sort_keys=True)}
-        self.entrant_ids[entrant.name] = self._row("entrants", row)
+        self.entrant_ids[entrant.name] = self._row("entrants", _entrant_row(entrant))
         return self.entrant_ids[entrant.name]
 
     def _enrol(
@@ -195,6 +191,10 @@ class Writer:
 
     def commit(self) -> None:
         self.database.commit()
+
+
+def _entrant_row(entrant: EntrantFacts) -> dict[str, Any]:
+    return asdict(entrant) | {"definition": json.dumps(entrant.definition, sort_keys=True)}
 
 
 def _copy(folder: Path) -> sqlite3.Connection:

@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -18,7 +19,7 @@ def find(pattern: str, base: Path, wanted: Wanted = is_instance_file) -> list[Pa
         return [_tidy(base / pattern)]
     names = [pattern]
     if not (base / pattern).is_dir():
-        names = glob.glob(pattern, root_dir=base, recursive=True)  # noqa: PTH207
+        names = glob.glob(_any_case(pattern), root_dir=base, recursive=True)  # noqa: PTH207
     found: set[Path] = set()
     visited: set[Path] = set()
     for name in sorted(names):
@@ -27,6 +28,15 @@ def find(pattern: str, base: Path, wanted: Wanted = is_instance_file) -> list[Pa
     if not found:
         raise InputError(f"{pattern!r} matches no file to run on (looked from {base})")
     return sorted(found)
+
+
+def _any_case(pattern: str) -> str:
+    """`*.xml` also stands for `*.XML`."""
+
+    def either(extension: re.Match[str]) -> str:
+        return "".join(f"[{c.lower()}{c.upper()}]" if c.isalpha() else c for c in extension[0])
+
+    return re.sub(r"(\.[A-Za-z0-9]+)+$", either, pattern)
 
 
 def _tidy(path: Path) -> Path:

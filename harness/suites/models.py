@@ -1,6 +1,5 @@
 """PyCSP3 models as instances: each is compiled once, in a subprocess, and cached."""
 
-import ast
 import fcntl
 import hashlib
 import os
@@ -13,6 +12,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeAlias
 
+from harness.terminal import harmless
+from solvers.cache import cache_folder
+from solvers.configuration.beside import sources_of
 from solvers.errors import InputError
 
 Data: TypeAlias = int | str | Path | Sequence[int | str | Path] | None
@@ -38,7 +40,7 @@ def compile_model(path: Path | str, data: Data = None, variant: str | None = Non
     contents = [files[item].read_bytes() if item in files else item for item in items]
     sources = [source.read_bytes() for source in sources_of(model)]
     identity = _CACHE_FORMAT, version("pycsp3"), sources, contents, variant
-    folder = _cache_folder() / hashlib.sha256(repr(identity).encode()).hexdigest()[:32]
+    folder = cache_folder("models") / hashlib.sha256(repr(identity).encode()).hexdigest()[:32]
     labels = [files[item].stem if item in files else item for item in items]
     name = "-".join(filter(None, [model.stem, variant, *labels]))
     target = folder / (re.sub(r"[^\w.=-]+", "_", name)[:100] + ".xml")
@@ -51,10 +53,6 @@ def compile_model(path: Path | str, data: Data = None, variant: str | None = Non
     return target
 
 
-def _cache_folder() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "csp-arena" / "models"
-
-
 def _items(data: Data) -> list[str]:
     if data is None:
         return []
@@ -62,28 +60,6 @@ def _items(data: Data) -> list[str]:
         inner = data[1:-1] if data[:1] + data[-1:] in ("[]", "()") else data
         return [item.strip() for item in inner.split(",")]
     return [str(data)] if isinstance(data, int | str | Path) else [str(item) for item in data]
-
-
-def sources_of(model: Path) -> list[Path]:
-    """The model, the modules of its folder that it imports, and the files there that they name."""
-    found = [model]
-    for source in found:
-        try:
-            nodes = list(ast.walk(ast.parse(source.read_bytes()))) if source.suffix == ".py" else []
-        except (SyntaxError, ValueError):
-            continue  # running the model will show the error
-        for node in nodes:
-            names = []
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                package = getattr(node, "module", None) or ""
-                modules = [package, *(f"{package}.{alias.name}" for alias in node.names)]
-                stems = [module.strip(".").replace(".", "/") for module in modules if module]
-                names = [stem + end for stem in stems for end in (".py", "/__init__.py")]
-            elif isinstance(node, ast.Constant) and isinstance(node.value, str):
-                names = [node.value]
-            files = [model.parent / name for name in names]
-            found += [file for file in files if os.path.isfile(file) and file not in found]  # noqa: PTH113
-    return found
 
 
 def _compile(model: Path, data: list[bytes | str], variant: str | None, target: Path) -> None:
@@ -114,7 +90,7 @@ def _compile(model: Path, data: list[bytes | str], variant: str | None, target: 
         )
         # PyCSP3 writes at exit, even what a failed model had posted so far.
         if run.returncode != 0 or not output.exists():
-            lines = re.sub(r"\x1b\[[0-9;]*m", "", run.stdout).strip().splitlines()[-_SHOWN_LINES:]
+            lines = harmless(run.stdout).strip().splitlines()[-_SHOWN_LINES:]
             said = "\n".join(lines) or "it wrote no instance: is it a PyCSP3 model?"
             raise InputError(f"{model}: the model failed:\n{said}")
         output.replace(target)

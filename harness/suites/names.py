@@ -19,12 +19,6 @@ def stem(name: str) -> str:
     return _EXTENSION.sub("", name, count=1)
 
 
-def family_of(name: str) -> str:
-    """The first word of the file's name, less its number: `frb` for `frb30-15-1`."""
-    word = re.split(r"(?<=.)[-_.,\s]", name.rpartition("/")[2], maxsplit=1)[0]
-    return word.rstrip("0123456789") or word
-
-
 def display_names(paths: Sequence[Path]) -> list[str]:
     """Each file's stem, with as many folders before it as it takes to tell files apart."""
     parts = [printable(path).split("/") for path in paths]

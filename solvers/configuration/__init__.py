@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
-from hashlib import sha256
 from importlib import import_module
 from pathlib import Path
 from random import Random
@@ -10,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from solvers.configuration.local import resolve_local
 from solvers.configuration.options import OPTIONS, PROFILES, Options, describe, resolve_options
-from solvers.configuration.parts import Part, Resolver
+from solvers.configuration.parts import Part, Resolver, digests
 from solvers.configuration.registry import REGISTRY
 from solvers.configuration.syntax import literal, parse
 from solvers.errors import InputError, unknown
@@ -52,9 +51,7 @@ class Configuration:
             "profile": self.profile,
             "options": asdict(self.options),
             "search": self.root.definition(),
-            "files": {
-                file: sha256(text.encode()).hexdigest() for file, text in self.sources.items()
-            },
+            "files": digests(self.sources),
         }
 
     def load(self, part: Part) -> Any:

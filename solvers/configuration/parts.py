@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from hashlib import sha256
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,7 +14,12 @@ from solvers.configuration.syntax import Term, parse
 from solvers.errors import InputError, unknown
 
 if TYPE_CHECKING:
+    from solvers.configuration.beside import Beside
     from solvers.trained import Trained
+
+
+def digests(texts: Mapping[str, str]) -> dict[str, str]:
+    return {file: sha256(text.encode()).hexdigest() for file, text in texts.items()}
 
 
 @dataclass(frozen=True)
@@ -31,6 +37,7 @@ class Part:
     arms: tuple["Part", ...] = ()
     value: "Part | None" = None
     trained: "Trained | None" = None
+    beside: "Beside | None" = None  # the modules that `file` imports from its folder
 
     def walk(self) -> Iterator["Part"]:
         yield self
@@ -44,15 +51,16 @@ class Part:
             "arms": [arm.definition() for arm in self.arms],
             "value": self.value and self.value.definition(),
             "model": self.trained and self.trained.digest,
+            "modules": self.beside and digests(self.beside.texts),
         }
         return {key: value for key, value in found.items() if value}
 
     def load(self, sources: Mapping[str, str], compiled: bool) -> Any:
         """Its class."""
-        if self.file is not None:
+        if self.file and self.beside:
             from solvers.configuration.users import user_class
 
-            return user_class(self.file, sources[self.file], self.name, compiled)
+            return user_class(self.file, sources[self.file], self.beside, self.name, compiled)
         module, name = REGISTRY[self.kind][self.name].target.split(":")
         return getattr(import_module(module), name)
 
@@ -140,11 +148,13 @@ class Resolver:
 
     def _user(self, term: Term, role: Kind) -> Part:
         from solvers.configuration import users
+        from solvers.configuration.beside import Beside, read_source
 
         file, name = (side.strip() for side in term.name.rsplit(":", 1))
         if file not in self.sources:
-            self.sources[file] = users.read_source(self.base / file)
-        found = users.user_class(file, self.sources[file], name)
+            self.sources[file] = read_source(self.base / file)
+        beside = Beside.of(self.base / file)
+        found = users.user_class(file, self.sources[file], beside, name)
         kind, defaults = users.inspect_class(file, found)
         if kind not in (role, "policy"):
             place = f"dom+{term.name}" if role == "heuristic" else f"{term.name}+min"
@@ -155,7 +165,7 @@ class Resolver:
                 raise InputError(f"{term.name} needs a parameter: {term.name}({key}=...)")
         # The defaults are part of the file, and need not survive pickling.
         given = {key: parameters[key] for key in defaults if key in {*term.parameters, *self.spare}}
-        return Part(kind, name, term.text, given, file)
+        return Part(kind, name, term.text, given, file, beside=beside)
 
     def parameters(self, term: Term, defaults: Mapping[str, Any]) -> dict[str, Any]:
         self.parameter_names.update(defaults)

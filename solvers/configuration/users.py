@@ -4,7 +4,6 @@ import ast
 import hashlib
 import importlib.util
 import inspect
-import os
 import subprocess
 import sys
 import traceback
@@ -18,6 +17,8 @@ from types import ModuleType
 from typing import Any
 
 from solvers.build import fingerprint
+from solvers.cache import cache_folder
+from solvers.configuration.beside import Beside
 from solvers.configuration.registry import Kind
 from solvers.errors import InputError, unknown
 
@@ -26,17 +27,9 @@ REQUIRED = inspect.Parameter.empty
 _UNTYPED_IMPORTS = ("--follow-imports=skip", "--ignore-missing-imports")
 
 
-def read_source(path: Path) -> str:
-    try:
-        return importlib.util.decode_source(path.read_bytes())
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from error
-    except (SyntaxError, ValueError) as error:
-        raise InputError(f"{path}: cannot be read as Python text: {error}") from error
-
-
-def user_class(file: str, source: str, name: str, compiled: bool = False) -> type:
-    module = _module(file, source, compiled)
+def user_class(file: str, source: str, beside: Beside, name: str, compiled: bool = False) -> type:
+    beside.install()
+    module = _module(file, source, beside, compiled)
     found = getattr(module, name, None)
     if not isinstance(found, type):
         own = [key for key, value in vars(module).items() if isinstance(value, type)]
@@ -77,9 +70,10 @@ def blaming(sources: Mapping[str, str]) -> Iterator[None]:
     except Exception as error:
         files = {name: file for file, text in sources.items() for name in _aliases(file, text)}
         places = [
-            f"{files[frame.filename]}, line {frame.lineno}"
-            for frame in traceback.extract_tb(error.__traceback__)
-            if frame.filename in files
+            f"{files.get(name, name)}, line {line}"
+            for frame, line in traceback.walk_tb(error.__traceback__)
+            for name in [frame.f_code.co_filename]
+            if name in files or isinstance(frame.f_globals.get("__loader__"), Beside)
         ]
         misuse = TypeError | ValueError | AttributeError | NotImplementedError | SyntaxError
         if not places and not (sources and isinstance(error, misuse)):
@@ -97,7 +91,7 @@ def _aliases(file: str, source: str) -> tuple[str, str]:
 
 
 @cache
-def _module(file: str, source: str, compiled: bool) -> ModuleType:
+def _module(file: str, source: str, beside: Beside, compiled: bool) -> ModuleType:
     name = _name(source)
     with blaming({file: source}):
         if compiled:
@@ -107,13 +101,13 @@ def _module(file: str, source: str, compiled: bool) -> ModuleType:
             spec.loader.exec_module(module)
         else:
             module = sys.modules[name] = ModuleType(name)
+            module.__file__ = str(beside.folder / Path(file).name)
             exec(compile(source, file, "exec"), vars(module))
     return module
 
 
 def _extension(file: str, source: str) -> Path:
-    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    folder = home / "csp-arena" / "classes" / fingerprint()
+    folder = cache_folder("classes") / fingerprint()
     name = _name(source)
     target = folder / f"{name}{EXTENSION_SUFFIXES[0]}"
     if target.exists():

@@ -6,7 +6,7 @@ from harness.experiment import load_experiment
 from harness.experiment.suite import find_sources
 from harness.runner import plan_experiment
 from harness.runner.tiny import SATISFIABLE
-from harness.suites.names import family_of
+from harness.store.records import family_of
 from solvers.errors import InputError
 
 SOLVER = f'[entrant.it]\ncommand = ["{sys.executable}", "{{instance}}"]\n'

@@ -51,12 +51,14 @@ def test_a_model_is_compiled_once_until_it_its_data_or_its_imports_change(tmp_pa
     folder.mkdir()
     model, data = folder / "counted.py", folder / "n=2.json"
     model.write_text(COUNTED)
-    (folder / "sizes.py").write_text("HIGH = 3")
+    (folder / "sizes").mkdir()
+    (folder / "sizes/__init__.py").write_text("from .high import HIGH")
+    (folder / "sizes/high.py").write_text("HIGH = 3")
     data.write_text(json.dumps({"n": 2}))
     with ThreadPoolExecutor() as pool:
         (path,) = set(pool.map(lambda _: compile_model(model, data), range(3)))
     assert (len(brute_force(read(path))), (folder / "runs.log").read_text()) == (6, "x")
-    (folder / "sizes.py").write_text("HIGH = 4")
+    (folder / "sizes/high.py").write_text("HIGH = 4")
     assert len(brute_force(read(compile_model(model, data)))) == 12
     data.write_text(json.dumps({"n": 3}))
     assert len(brute_force(read(compile_model(model, str(data))))) == 24

@@ -13,6 +13,7 @@ NAMES = [
     r"\input{x} 50% a_b & $c #1 ^~ --",
     "[link](x) | **b** `c`",
     "=SUM(A1)",
+    'a\\"+(\\',
     "(é 中 ß)",
 ]
 
@@ -62,6 +63,8 @@ def test_figures_are_saved_in_three_formats(awkward, tmp_path):
     assert files["heatmap.pdf"].startswith(b"%PDF")
     assert files["scatter-1.png"].startswith(b"\x89PNG")
     assert set(NAMES) <= set(etree.fromstring(files["cactus.svg"]).itertext())
+    for at, rival in enumerate(awkward.grid.entrants[1:], 1):
+        assert rival[:20] in "".join(etree.fromstring(files[f"scatter-{at}.svg"]).itertext())
 
 
 def test_the_page_works_in_a_browser_without_a_network(awkward, need, tmp_path):

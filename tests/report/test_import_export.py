@@ -79,6 +79,32 @@ def test_a_bad_table_is_refused_and_nothing_is_written(imported, tmp_path, text,
     assert not (tmp_path / "imported").exists()
 
 
+@pytest.mark.parametrize(
+    ("cells", "outcome"),
+    [
+        ("timeout,ok,1", "timeout"),
+        ("wrong,solved,1", "wrong"),
+        ("wrong,timeout,0", "wrong"),
+        ("UNKNOWN,ok,1", "gave up"),
+        ("UNKNOWN,solved,1", "solved"),
+        ("UNKNOWN,memout,0", "out of memory"),
+        ("SAT,timeout,1", "timeout"),
+        ("SAT,ok,0", "gave up"),
+        ("SAT,,1", "solved"),
+        (",,1", "solved"),
+        (",,", "gave up"),
+    ],
+)
+def test_a_run_is_solved_only_if_no_column_says_otherwise(imported, tmp_path, cells, outcome):
+    imported(f"instance,entrant,cpu_s,status,outcome,solved\ni,a,1,{cells}\n")
+    assert load(tmp_path / "imported").runs["outcome"].tolist() == [outcome]
+
+
+def test_a_run_with_no_verdict_at_all_is_unsolved(imported, tmp_path):
+    assert imported(HEADER + "i,a,,1\n").unknown_words == {"": 1}
+    assert not load(tmp_path / "imported").runs["solved"].any()
+
+
 def test_a_misspelt_column_gets_the_nearest(imported):
     with pytest.raises(InputError, match="did you mean 'entrant'"):
         imported(CLEAN, columns={"entrnt": "x"})

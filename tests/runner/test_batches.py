@@ -13,6 +13,7 @@ from harness.runner.job import Lost, Shared
 from harness.runner.judge import judge_batch
 from harness.runner.remote import pack, run_parcel
 from harness.runner.replay import replay
+from harness.runner.session import jobs_of
 from harness.store import load
 from harness.store.records import Ending, Limits, Run
 from harness.suites.generators import Spec
@@ -110,7 +111,7 @@ def test_what_a_batch_leaves_undone_is_done_once(bench, first, sizes):
             later = Shared([run] * self.sizes[-1], stuck=False) if job.followers else run
             return [(job, first if len(self.sizes) == 1 else later)]
 
-    work = plan_experiment(bench.experiment(entrants="dom", seeds=range(5)), bench.out).work()
+    work = jobs_of(plan_experiment(bench.experiment(entrants="dom", seeds=range(5)), bench.out))
     pool = Pool()
     done = [job.seed for some in dispatch(pool, in_batches(work), lambda: False) for job, _ in some]
     assert sorted(done) == list(range(5)) and pool.sizes == sizes
@@ -143,7 +144,7 @@ def test_generated_instances_need_no_file_to_be_run_by_a_command_or_replayed(ben
 
 def test_a_batch_travels_to_a_worker_that_shares_no_disk(bench, tmp_path_factory):
     experiment = bench.experiment(entrants=["dom", "cacd"], generate=TINY | {"p2": 0, "count": 1})
-    heads = list(in_batches(plan_experiment(experiment, bench.out).work()))
+    heads = list(in_batches(jobs_of(plan_experiment(experiment, bench.out))))
     parcels = [pickle.loads(pickle.dumps(pack(head, files=False))) for head in heads]
     (bench.folder / "sat.xml").unlink()
     home = tmp_path_factory.mktemp("worker")

@@ -4,6 +4,7 @@ import pytest
 
 from harness.runner import machine, monitor, plan_experiment, untimed
 from harness.runner.job import LostError
+from harness.runner.session import jobs_of
 from harness.runner.supervisor import Supervisor
 from harness.store import load
 from solvers.errors import InputError
@@ -127,7 +128,7 @@ def test_reading_for_the_checker_has_limits_too(bench, monkeypatch, least, limit
     members = "".join(f"<intension>ne(add(a,{n}),b)</intension>" for n in range(200_000))
     text = (bench.folder / "sat.xml").read_text()
     (bench.folder / "sat.xml").write_text(text.replace("<constraints>", f"<constraints>{members}"))
-    (job,) = plan_experiment(bench.experiment({"it": ""}, limits=limit), bench.out).work()
+    (job,) = jobs_of(plan_experiment(bench.experiment({"it": ""}, limits=limit), bench.out))
     with pytest.raises(LostError) as caught:
         Supervisor(None, bench.folder / "root").run(job)
     assert advice in caught.value.lost.cause and caught.value.lost.certain

@@ -191,16 +191,17 @@ def test_compiling_without_its_tools_says_what_to_install(bench, monkeypatch, pa
         plan_experiment(experiment, bench.out)
 
 
-@pytest.mark.parametrize("changed", ["arena_test_helper.py", "weights.txt"])
-def test_a_change_in_what_a_users_class_needs_makes_its_runs_stale(bench, monkeypatch, changed):
+@pytest.mark.parametrize(
+    ("changed", "part"), [("arena_test_helper.py",) * 2, ("weights.txt", "other files")]
+)
+def test_a_change_in_what_a_users_class_needs_makes_its_runs_stale(bench, changed, part):
     (bench.folder / "mine.py").write_text(f"import arena_test_helper{USERS}")
     for name in ("arena_test_helper.py", "weights.txt"):
         (bench.folder / name).write_text("1")
-    monkeypatch.syspath_prepend(bench.folder)
     tables = {"it": {"config": "mine.py:Fine", "files": "weights.txt"}}
     assert bench.run(tables).solved.all()
     (bench.folder / changed).write_text("2")
-    assert "changed (other files)" in str(plan_experiment(bench.experiment(tables), bench.out))
+    assert f"changed ({part})" in str(plan_experiment(bench.experiment(tables), bench.out))
 
 
 def test_a_users_class_that_draws_from_the_random_module_is_repeatable(bench):

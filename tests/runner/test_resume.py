@@ -11,6 +11,7 @@ import pytest
 from harness.cli.run import next_time
 from harness.runner import plan_experiment, run_experiment
 from harness.runner.replay import replay
+from harness.runner.session import jobs_of
 from harness.runner.status import status
 from harness.store import load
 from solvers.errors import InputError
@@ -144,7 +145,7 @@ def test_until_means_the_next_time_that_the_clock_shows():
 
 def test_all_entrants_meet_an_instance_before_the_next(bench):
     plan = plan_experiment(bench.experiment({"a": "", "b": ""}, "*.xml"), bench.out, 2)
-    order = [job.instance for job in plan.work()]
+    order = [job.instance for job in jobs_of(plan)]
     assert order[::2] == order[1::2] and len(set(order)) == 3
     assert plan.worst_case_s == 3 * 21 and not bench.out.exists()
     assert "63 s with 2 at a time; 3 min if every run waits" in str(plan)

@@ -58,6 +58,18 @@ def test_a_class_travels_without_its_file_however_that_was_saved(make, tmp_path)
     assert solve(make.problem([(0, 5)]), pickle.loads(pickle.dumps(windows))).solution == [2]
 
 
+def test_each_class_imports_the_modules_beside_its_own_file(make, tmp_path):
+    source = "from arena_test_aim import aim\nclass Mine(ValueOrder):\n  def score(s, x, v): "
+    for folder, aim in {"a": "2", "b": "4", "c": "1 / 0"}.items():
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "mine.py").write_text(f"{HEAD}{source}return -abs(v - aim())")
+        (tmp_path / folder / "arena_test_aim.py").write_text(f"def aim():\n  return {aim}")
+    a, b, c = (configure(f"dom+{folder}/mine.py:Mine", base=tmp_path) for folder in "abc")
+    assert [solve(make.problem([(0, 5)]), one).solution for one in (a, b)] == [[2], [4]]
+    with pytest.raises(InputError, match=r"c/arena_test_aim.py, line 2: ZeroDivisionError"):
+        solve(make.problem([(0, 5)]), c)
+
+
 @pytest.mark.parametrize(
     ("text", "source", "message"),
     [

@@ -21,8 +21,6 @@ def write_suite(
     format = {"3": "xcsp3", "2.1": "xcsp2", "xcsp2.1": "xcsp2"}.get(format.lower(), format.lower())
     if format not in FORMATS:
         raise InputError(unknown("format", format, FORMATS))
-    if Path(out).is_file():
-        raise InputError(f"{out}: is a file; name a folder")
     paths = {Path(out, f"{spec.name}.xml"): spec for spec in suite}
     for path in sorted(paths, key=lambda path: not path.exists()):  # refusals come first
         save({path: text_of(paths[path], format)}, force=force)

@@ -1,4 +1,4 @@
-"""The options that `report` and `pairs` share."""
+"""The options that several commands share."""
 
 from pathlib import Path
 from typing import Annotated
@@ -16,6 +16,10 @@ Entrants = Annotated[list[str] | None, typer.Option(help="Only this entrant. Rep
 Families = Annotated[list[str] | None, typer.Option(help="Only this family. Repeatable.")]
 Answer = Annotated[str | None, typer.Option(help="Only instances known to be sat, or unsat.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace existing output files.")]
+Instance = Annotated[Path, typer.Argument(help="An XCSP instance, or a PyCSP3 model.")]
+Data = Annotated[list[str] | None, typer.Option(help="A model's data: numbers or a JSON file.")]
+Variant = Annotated[str | None, typer.Option(help="A model's variant.")]
+Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A results folder.")]
 
 
 def assignments(option: str, texts: list[str]) -> dict[str, str]:

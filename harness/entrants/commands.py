@@ -3,7 +3,7 @@
 import os
 import re
 import shutil
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from solvers.errors import InputError, unknown
@@ -77,6 +77,16 @@ def anchored(word: str, base: Path) -> tuple[str, list[Path]]:
                 return prefix + ":".join(whole), [base / name for name in names]
     # The rest stays as it is, but the files of `/lib/*:/a.jar` are still the solver's.
     return word, [Path(n) for n in re.split("[:=]", word) if n[:1] == "/" and _is_path(n, base)]
+
+
+def listed_files(names: Iterable[str], base: Path) -> Iterator[Path]:
+    """What an entrant's `files` stand for."""
+    for path in (base / name for name in names):
+        inside = sorted(path.rglob("*")) if path.is_dir() else [path]
+        found = [one for one in inside if one.is_file() and "__pycache__" not in one.parts]
+        if not found:
+            raise InputError(f"{path}: no such file")
+        yield from found
 
 
 def _is_path(name: str, base: Path) -> bool:
