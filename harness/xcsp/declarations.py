@@ -42,6 +42,7 @@ class Declarations:
         first = len(self._scope.names)
         if element.tag == "var":
             check_attributes(element, ["type", "as"])
+            self._document.count_variable(element)
             domain, symbolic = self._domain(element, kind == "symbolic")
             self._scope.add_variable(name, domain)
         else:
@@ -55,7 +56,7 @@ class Declarations:
         if not _SIZE.fullmatch(size):
             raise MalformedError(f"the size {excerpt(size)} is not of the form [2][3]")
         cells = self._scope.reserve_array(name, [int(n) for n in size[1:-1].split("][")])
-        domains = []
+        domains, has_others = [], False
         if len(element) == 0:
             domain, symbolic = self._domain(element, symbolic)
             domains.append(domain)
@@ -66,7 +67,9 @@ class Declarations:
             check_attributes(child, ["for", "as"])
             for word in required(child, "for").split():
                 if word == "others":
-                    cells[cells < 0] = len(domains)
+                    if has_others:
+                        raise MalformedError("'others' is given a domain twice")
+                    cells[cells < 0], has_others = len(domains), True
                     continue
                 chosen = select(word, {name: cells})
                 if chosen is None:

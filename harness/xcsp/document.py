@@ -1,22 +1,24 @@
 """An XML file, walked while it is parsed, so that only the part being read is in memory."""
 
 import gc
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
+from itertools import takewhile
 from pathlib import Path
 from typing import BinaryIO, TypeAlias, cast
 
 from lxml import etree
 
-from harness.xcsp.files import open_instance
-from harness.xcsp.limits import MAX_TEXT_BYTES, MalformedError, excerpt, within
+from harness.xcsp.files import occurrences, open_instance
+from harness.xcsp.limits import MAX_TEXT_BYTES, MAX_VARIABLES, MalformedError, excerpt, within
 from solvers.errors import InputError, UnsupportedError, unknown
 
 Element: TypeAlias = etree._Element
 
 _CHUNK_BYTES = 1 << 16
 _PROLOGUE_CHUNKS = 16
-_REMARKS = frozenset(["id", "class", "note"])
+_MANY_VARIABLES = 100_000
+REMARKS = frozenset(["id", "class", "note"])
 _UNSUPPORTED_ATTRIBUTES = frozenset(
     [
         "cost",
@@ -45,11 +47,13 @@ class Document:
 
     root: Element
 
-    def __init__(self, stream: BinaryIO) -> None:
+    def __init__(self, path: Path, stream: BinaryIO) -> None:
+        self.path = path
         self.line = 1
         self._stream = stream
         self._ended = False
-        self._untagged_bytes = 0
+        self._untagged_bytes = self._variables = 0
+        # Not `collect_ids=False`: with it, libxml2 loads an external DTD.
         self._parser = etree.XMLPullParser(
             events=("start",),
             tag="instance",
@@ -58,7 +62,6 @@ class Document:
             huge_tree=True,
             remove_comments=True,
             remove_pis=True,
-            collect_ids=False,
         )
 
     @property
@@ -81,14 +84,22 @@ class Document:
     def visit(self, element: Element) -> None:
         self.line = cast(int, element.sourceline)
 
+    def count_variable(self, element: Element) -> None:
+        """Counts ahead once there are many: parsing as far as the limit would take too long."""
+        self._variables += 1
+        if self._variables == _MANY_VARIABLES:
+            within(occurrences(self.path, f"<{element.tag} ".encode()), MAX_VARIABLES, "variables")
+
     def children(self, parent: Element) -> Iterator[Element]:
         """Each child as soon as it opens. It is dropped when the next one is asked for."""
         while (child := self.first_child(parent)) is not None:
             self.visit(child)
             yield child
-            self.complete(child)
-            self._refuse_text(child.tail, parent)
-            del parent[0]
+            self.drop_first(parent)
+
+    def drop_first(self, parent: Element) -> None:
+        self._refuse_text(self.complete(parent[0]).tail, parent)
+        del parent[0]
 
     def first_child(self, parent: Element) -> Element | None:
         while (child := next(iter(parent), None)) is None and not self._is_closed(parent):
@@ -98,14 +109,19 @@ class Document:
 
     def batches(self, parent: Element, tag: str) -> Iterator[list[Element]]:
         """The children, complete and many at a time. All must have this tag."""
+        yield from self.leading(parent, lambda child: child.tag == tag)
+        for stranger in self.children(parent):
+            raise unknown_element(stranger, [tag])
+
+    def leading(
+        self, parent: Element, wanted: Callable[[Element], bool]
+    ) -> Iterator[list[Element]]:
+        """The same, up to the first child that is not wanted."""
         while (first := self.first_child(parent)) is not None:
-            self.complete(first)
-            batch = list(parent.iterchildren(tag))
-            if len(batch) != len(parent):
-                stranger = next(child for child in parent if child.tag != tag)
-                self.visit(stranger)
-                raise unknown_element(stranger, [tag])
-            if not self._is_closed(parent):
+            if not wanted(first) or not wanted(self.complete(first)):
+                return
+            batch = list(takewhile(wanted, parent))
+            if not self._is_closed(batch[-1]):
                 batch.pop()
             self._refuse_text("".join([child.tail or "" for child in batch]), parent)
             count = len(batch)
@@ -151,7 +167,7 @@ def open_document(path: Path) -> Iterator[Document]:
     gc.disable()  # reading makes many objects and no garbage worth a search
     try:
         with open_instance(path) as stream:
-            document = Document(stream)
+            document = Document(path, stream)
             document.find_root()
             yield document
     except MalformedError as error:
@@ -182,8 +198,8 @@ def required(element: Element, attribute: str) -> str:
 def check_attributes(element: Element, known: Collection[str] = ()) -> None:
     """Refuses an attribute that the reader would otherwise pass over."""
     for name in map(str, element.attrib):
-        if name in known or name in _REMARKS or name.startswith("{"):
+        if name in known or name in REMARKS or name.startswith("{"):
             continue
         if name in _UNSUPPORTED_ATTRIBUTES:
             raise UnsupportedError(f"{name}={excerpt(required(element, name))} on <{element.tag}>")
-        raise MalformedError(unknown(f"attribute of <{element.tag}>", name, {*known, *_REMARKS}))
+        raise MalformedError(unknown(f"attribute of <{element.tag}>", name, {*known, *REMARKS}))

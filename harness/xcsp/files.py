@@ -2,6 +2,7 @@
 
 import io
 import zlib
+from functools import partial
 from importlib import import_module
 from lzma import LZMAError
 from pathlib import Path
@@ -12,8 +13,8 @@ from solvers.errors import InputError
 
 _MODULES = {".lzma": "lzma", ".xz": "lzma", ".gz": "gzip", ".bz2": "bz2"}
 _SUFFIXES = (".xml", ".xcsp", ".xcsp3", ".cnf")
-_SAMPLE_BYTES = 1 << 24
-_SUSPECT_RATIO = 1000
+_CHUNK_BYTES = 1 << 20
+_READ_AHEAD = 1 << 14  # by a decompressor
 
 
 def is_instance_file(path: Path | str) -> bool:
@@ -37,12 +38,21 @@ def open_instance(path: Path | str) -> BinaryIO:
     return io.BufferedReader(_Content(path, file))
 
 
+def occurrences(path: Path, text: bytes) -> int:
+    """About how often the XML has this text; 0 for a pipe, which can be read only once."""
+    if not path.is_file():
+        return 0
+    with open_instance(path) as stream:
+        return sum(chunk.count(text) for chunk in iter(partial(stream.read, _CHUNK_BYTES), b""))
+
+
 class _Content(io.RawIOBase):
     def __init__(self, path: Path, file: BinaryIO) -> None:
         self._path = path
         self._file = file
         self._stream = self._decompressed(file)
         self._size = 0
+        self._measured = False
 
     def readable(self) -> bool:
         return True
@@ -51,7 +61,7 @@ class _Content(io.RawIOBase):
         try:
             count: int = self._stream.readinto(buffer)
             self._size += count
-            sampled = self._size - count < _SAMPLE_BYTES <= self._size
+            sampled = self._size % _CHUNK_BYTES < count and not self._measured
             too_large = self._size > MAX_BYTES or (sampled and self._will_be_too_large())
         except (EOFError, LZMAError, zlib.error, OSError) as error:
             raise InputError(f"{self._path}: damaged or truncated: {error}") from error
@@ -73,11 +83,10 @@ class _Content(io.RawIOBase):
         stored = self._path.stat().st_size
         if self._stream is self._file:
             return stored > MAX_BYTES
-        ratio = self._size / self._file.tell()
-        if ratio < _SUSPECT_RATIO and ratio * stored <= MAX_BYTES:
+        if not stored or self._size * stored <= MAX_BYTES * (self._file.tell() - _READ_AHEAD):
             return False
-        size = 0
+        size, self._measured = 0, True
         with self._path.open("rb") as file, self._decompressed(file) as stream:
-            while size <= MAX_BYTES and (chunk := stream.read(1 << 20)):
+            while size <= MAX_BYTES and (chunk := stream.read(_CHUNK_BYTES)):
                 size += len(chunk)
         return size > MAX_BYTES

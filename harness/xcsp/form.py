@@ -1,13 +1,14 @@
 """One XCSP3 constraint element. It remembers what was asked of it, so that nothing is skipped."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Sequence, Sized
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from harness.xcsp import syntax
 from harness.xcsp.document import Document, Element, check_attributes, text_of
 from harness.xcsp.groups import UnboundError
-from harness.xcsp.limits import MAX_TERMS, MalformedError, excerpt, within
+from harness.xcsp.limits import MAX_TERMS, OBJECT_COST, MalformedError, excerpt, within
 from harness.xcsp.scope import Scope, select
 from harness.xcsp.tables import Tables
 from solvers.errors import UnsupportedError, unknown
@@ -15,6 +16,8 @@ from solvers.model.constraint import Condition, mentioned
 from solvers.model.domain import Domain
 from solvers.model.expressions import Expr, Param, Var
 from solvers.model.globals import Automaton
+
+_Items = TypeVar("_Items", bound=Sized)
 
 ORDERS = ("lt", "le", "ge", "gt")
 _PARAMETER = re.compile(r"%([0-9]{1,9})")
@@ -76,6 +79,8 @@ class Form:
         self._read: set[Element] = set()
         self._asked: set[str] = set()
         self._attributes: dict[Element, list[str]] = {}
+        self._shorthand = context.scope.shorthand
+        self._shorthand_before = self._shorthand.total
 
     def has(self, tag: str) -> bool:
         self._asked.add(tag)
@@ -149,7 +154,15 @@ class Form:
             return _rectangular([self.parse_terms(" ".join(row)) for row in syntax.tuples(text)])
         if cells.ndim != 2 or (cells < 0).any():
             raise MalformedError(f"{excerpt(text)} is not a matrix of defined variables")
-        return tuple(tuple(map(Var, row)) for row in cells.tolist())
+        self._shorthand.add(cells.size + OBJECT_COST * sum(cells.shape))
+        return tuple(map(tuple, self.context.scope.variables(cells)))
+
+    def each(self, items: _Items) -> _Items:
+        """For items that are about to get an object each, which is dear if shorthand gave them."""
+        self._shorthand.add(
+            OBJECT_COST * min(len(items), self._shorthand.total - self._shorthand_before)
+        )
+        return items
 
     def conditions(self, part: str | Element) -> tuple[Condition, ...]:
         conditions = []
@@ -226,6 +239,7 @@ class Form:
         if word[0] != "%":
             return self.context.scope.meaning(word)
         if word == "%...":
+            self._shorthand.add(len(self.arguments.terms) - self.arguments.rest)
             return self.arguments.terms[self.arguments.rest :]
         match = _PARAMETER.fullmatch(word)
         if match is None or int(match[1]) >= len(self.arguments.terms):

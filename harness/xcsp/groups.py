@@ -1,81 +1,26 @@
 """Turns many rows of arguments for one template into a few `Group`s, without a loop over rows."""
 
-import re
-from array import array
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
-from typing import Generic, TypeAlias, TypeVar
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from harness.xcsp import syntax
 from harness.xcsp.document import Document
-from harness.xcsp.limits import MAX_TERMS, MalformedError, within
-from harness.xcsp.scope import Scope, select
+from harness.xcsp.encoding import Encoder, variable_columns
+from harness.xcsp.limits import MalformedError, Tally
 from solvers.model.constraint import Constraint, Group, fill, mentioned
 from solvers.model.expressions import Expr, Param, Var
 
 Build: TypeAlias = Callable[[Sequence[Expr | str]], list[Constraint]]
-Placed: TypeAlias = tuple[Constraint, NDArray[np.int64]]  # with the line of each member
-_T = TypeVar("_T")
-
-# A row's shape is its text with these marks for its leaves, such as "? # mul(?,?) '0..2 ".
-_VARIABLE, _CONSTANT, _LITERAL, _END_OF_ROW = "?", "#", "'", "\0"
-_MARK = re.compile(r"[?#]")
-_LEAF = re.compile(r"(?<=[(,])[^(),]+(?=[,)])")
+Integers: TypeAlias = NDArray[np.int64]
+Placed: TypeAlias = tuple[Constraint, Integers]  # with the line of each member
 
 
 class UnboundError(Exception):
     """A template needs an argument's value or domain, so one `Param` cannot serve every row."""
-
-
-class _Lookup(dict[str, _T], Generic[_T]):
-    def __init__(self, learn: Callable[[str], None], end_of_row: _T) -> None:
-        super().__init__({_END_OF_ROW: end_of_row})
-        self._learn = learn
-
-    def __missing__(self, word: str) -> _T:
-        self._learn(word)
-        return self[word]
-
-
-class Encoder:
-    """Knows of each word its shape, and its leaves as packed integers.
-
-    A word that matches `literals` is no term but text, such as a range or an operator.
-    """
-
-    def __init__(self, scope: Scope, literals: str | None = None) -> None:
-        self._scope = scope
-        self._literals = re.compile(literals) if literals else None
-        self.shapes = _Lookup(self._learn, _END_OF_ROW)
-        self.leaves = _Lookup(self._learn, b"")
-
-    def _learn(self, word: str) -> None:
-        leaves = array("q")
-
-        def marks(leaf: str, separator: str) -> str:
-            terms = self._scope.meaning(leaf)
-            leaves.extend([t.index if isinstance(t, Var) else t for t in terms])  # type: ignore[misc]
-            return separator.join([_VARIABLE if isinstance(t, Var) else _CONSTANT for t in terms])
-
-        if word in self._scope.index:
-            shape = _VARIABLE
-            leaves.append(self._scope.index[word])
-        elif self._literals and self._literals.fullmatch(word):
-            shape = _LITERAL + word
-        elif "(" in word:
-            shape = _LEAF.sub(lambda match: marks(match[0], ","), word)
-            if len(_MARK.findall(shape)) != len(leaves):
-                raise MalformedError(f"malformed expression {word[:60]!r}")
-        elif (cells := select(word, self._scope.arrays)) is not None and cells.ndim > 0:
-            leaves.extend([cell for cell in cells.ravel().tolist() if cell >= 0])
-            shape = " ".join(_VARIABLE * len(leaves))
-        else:
-            shape = marks(word, " ")
-        self.shapes[word], self.leaves[word] = shape + " ", leaves.tobytes()
 
 
 class Members:
@@ -84,103 +29,123 @@ class Members:
     def __init__(self, document: Document, encoder: Encoder) -> None:
         self._document = document
         self._encoder = encoder
-        self._parts: dict[str, list[tuple[NDArray[np.int64], NDArray[np.int64]]]] = {}
+        self._shapes: dict[str, _Shape] = {}
+        self._parts: dict[str, list[tuple[Integers, Integers]]] = {}
 
     def add(self, texts: Sequence[str], lines: Sequence[int]) -> None:
         if not texts:
             return
-        words = syntax.words(f" {_END_OF_ROW} ".join(texts))
-        try:
-            pieces = list(map(self._encoder.shapes.__getitem__, words))
-        except MalformedError:
-            bad = next(at for at, word in enumerate(words) if word not in self._encoder.shapes)
-            self._document.line = lines[words[:bad].count(_END_OF_ROW)]
-            raise
-        size = sum(map(len, pieces)) // 2
-        if size > MAX_TERMS and (half := len(texts) // 2):  # the limit is on one row
-            self.add(texts[:half], lines[:half])
-            self.add(texts[half:], lines[half:])
-            return
-        within(size, MAX_TERMS, "terms in a list")
-        shapes = "".join(pieces).split(_END_OF_ROW)
-        if len(shapes) != len(texts):
-            raise MalformedError("an expression among the arguments is not closed")
-        leaves = np.frombuffer(b"".join(map(self._encoder.leaves.__getitem__, words)), np.int64)
+        shapes, leaves = self._encoded(texts, lines)
         places = np.array(lines, np.int64)
         numbers = dict(zip(dict.fromkeys(shapes), count(), strict=False))
         if len(numbers) == 1:
-            rows = leaves.reshape(len(texts), len(leaves) // len(texts))
-            self._parts.setdefault(shapes[0], []).append((rows, places))
+            rows = leaves.reshape(len(texts), self._width(shapes[0], texts[0], lines[0]))
+            self._parts[shapes[0]].append((rows, places))
             return
-        widths = np.array([shape.count(_VARIABLE) + shape.count(_CONSTANT) for shape in numbers])
         kinds = np.array(list(map(numbers.__getitem__, shapes)))
+        positions = _positions(kinds)
+        firsts = [int(chosen[0]) for chosen in positions]
+        widths = np.array([self._width(shapes[at], texts[at], lines[at]) for at in firsts])
         starts = np.cumsum(widths[kinds]) - widths[kinds]
-        for shape, width, chosen in zip(numbers, widths, _positions(kinds), strict=True):
+        for shape, width, chosen in zip(numbers, widths, positions, strict=True):
             rows = leaves[starts[chosen, None] + np.arange(width)]
-            self._parts.setdefault(shape, []).append((rows, places[chosen]))
+            self._parts[shape].append((rows, places[chosen]))
 
-    def constraints(self, build: Build) -> Iterator[Placed]:
-        for shape, parts in self._parts.items():
-            rows, lines = (np.concatenate(column) for column in zip(*parts, strict=True))
+    def constraints(self, build: Build, *, merge_repeats: bool = False) -> Iterator[Placed]:
+        """With `merge_repeats`, a variable that a row has twice is one parameter of a template."""
+        for key, shape in self._shapes.items():
+            columns = zip(*self._parts.pop(key), strict=True)
+            rows, lines = (np.concatenate(column) for column in columns)
             self._document.line = int(lines[0])
-            is_variable = [mark == _VARIABLE for mark in _MARK.findall(shape)]
-            yield from _Shape(_arguments(shape), is_variable, build).constraints(rows, lines)
+            for kind, chosen in shape.by_repeats(rows) if merge_repeats else [(shape, ...)]:
+                yield from kind.constraints(build, rows[chosen], lines[chosen])
+
+    def _encoded(self, texts: Sequence[str], lines: Sequence[int]) -> tuple[list[str], Integers]:
+        try:
+            return self._encoder.encode(texts)
+        except MalformedError:
+            for text, self._document.line in zip(texts, lines, strict=True):  # to find the row
+                self._encoder.arguments(text)
+            raise
+
+    def _width(self, key: str, text: str, line: int) -> int:
+        """The first row of a shape is parsed for all."""
+        if key not in self._shapes:
+            self._document.line = line
+            arguments, mentions = self._encoder.arguments(text), self._encoder.scope.mentions
+            self._shapes[key] = _Shape(tuple(arguments), variable_columns(key), mentions)
+            self._parts[key] = []
+        return len(self._shapes[key].is_variable)
 
 
-def _arguments(shape: str) -> list[Expr | str]:
-    columns = map(Param, count())
-
-    def leaf(mark: str) -> list[Expr]:
-        if mark not in (_VARIABLE, _CONSTANT):
-            raise MalformedError("malformed expression among the arguments")
-        return [next(columns)]
-
-    def argument(word: str) -> Expr | str:
-        if word[0] == _LITERAL:
-            return word[1:]
-        return syntax.expression(word, leaf) if "(" in word else next(columns)
-
-    return list(map(argument, shape.split()))
-
-
-def _positions(kinds: NDArray[np.int64]) -> list[NDArray[np.intp]]:
+def _positions(kinds: Integers) -> list[NDArray[np.intp]]:
     """Where each of the numbers 0, 1, ... occurs."""
     return np.split(np.argsort(kinds, kind="stable"), np.cumsum(np.bincount(kinds))[:-1])
 
 
+def _kinds(rows: Integers) -> Integers:
+    """Equal rows get equal numbers, from 0."""
+    if (rows == rows[0]).all():
+        return np.zeros(len(rows), np.int64)
+    return np.unique(rows, axis=0, return_inverse=True)[1].ravel()
+
+
 @dataclass(frozen=True)
 class _Shape:
-    arguments: list[Expr | str]
+    arguments: tuple[Expr | str, ...]
     is_variable: list[bool]
-    build: Build
+    mentions: Tally
 
-    def constraints(self, rows: NDArray[np.int64], lines: NDArray[np.int64]) -> Iterator[Placed]:
-        """A constant that all rows share goes into the template, and so does all of a lone row."""
-        first, shared = rows[0].tolist(), (rows == rows[0]).all(axis=0).tolist()
-        leaves: list[Expr] = [Param(column) for column in range(len(first))]
-        for column, is_variable in enumerate(self.is_variable):
-            if len(rows) == 1 or (shared[column] and not is_variable):
-                leaves[column] = Var(first[column]) if is_variable else first[column]
+    def by_repeats(self, rows: Integers) -> Iterator[tuple["_Shape", NDArray[np.intp]]]:
+        """For each way that rows repeat variables: the shape that says so, and those rows."""
+        own = np.arange(rows.shape[1])
+        cells = np.where(self.is_variable, rows, -1 - own)  # a constant repeats nothing
+        order = np.argsort(cells, axis=1, kind="stable")
+        is_new = np.diff(np.take_along_axis(cells, order, 1), prepend=0) != 0
+        run_starts = np.maximum.accumulate(is_new * own, axis=1)
+        firsts = np.empty_like(order)
+        np.put_along_axis(firsts, order, np.take_along_axis(order, run_starts, 1), 1)
+        for chosen in _positions(_kinds(firsts)):
+            columns = list(map(Param, firsts[chosen[0]].tolist()))
+            yield replace(self, arguments=fill(self.arguments, columns)), chosen
+
+    def constraints(self, build: Build, rows: Integers, lines: Integers) -> Iterator[Placed]:
         try:
-            templates = self.build([fill(argument, leaves) for argument in self.arguments])
+            templates = build(self._known_filled(rows))
         except UnboundError:
-            constants = rows[:, np.logical_not(self.is_variable)]
-            kinds = np.arange(len(rows))
-            if (constants != constants[0]).any():
-                kinds = np.unique(constants, axis=0, return_inverse=True)[1].ravel()
-            for chosen in _positions(kinds):
-                yield from self.constraints(rows[chosen], lines[chosen])
+            kinds = _kinds(rows[:, np.logical_not(self.is_variable)])
+            for chosen in _positions(kinds if kinds.any() else np.arange(len(rows))):
+                yield from self.constraints(build, rows[chosen], lines[chosen])
             return
         for template in templates:
             yield (self._group(template, rows) if len(rows) > 1 else template), lines
 
-    def _group(self, template: Constraint, rows: NDArray[np.int64]) -> Constraint:
+    def _known_filled(self, rows: Integers) -> tuple[Expr | str, ...]:
+        """A constant that all rows share goes into the template, and so does all of a lone row."""
+        first = zip(rows[0].tolist(), self.is_variable, strict=True)
+        leaves: list[Expr]
+        if len(rows) == 1:
+            leaves = [Var(cell) if is_variable else cell for cell, is_variable in first]
+        elif all(self.is_variable):
+            return self.arguments
+        else:
+            shared = (rows == rows[0]).all(axis=0).tolist()
+            leaves = [
+                cell if shared[column] and not is_variable else Param(column)
+                for column, (cell, is_variable) in enumerate(first)
+            ]
+        filled: tuple[Expr | str, ...] = fill(self.arguments, leaves)
+        return filled
+
+    def _group(self, template: Constraint, rows: Integers) -> Constraint:
         """Keeps only the columns that this template uses."""
-        used = sorted({part.column for part in mentioned(template) if isinstance(part, Param)})
+        leaves = list(mentioned(template))
+        self.mentions.add(len(leaves) * len(rows))
+        used = sorted({leaf.column for leaf in leaves if type(leaf) is Param})
         if not used:
             return template
         if len(used) < rows.shape[1]:
             renumbered = {column: Param(position) for position, column in enumerate(used)}
-            template = fill(template, renumbered)  # type: ignore[arg-type]
+            template = fill(template, renumbered)
             rows = np.ascontiguousarray(rows[:, used])
         return Group(template, rows, tuple(self.is_variable[column] for column in used))

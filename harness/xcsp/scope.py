@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import count
 from math import prod
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,9 +12,13 @@ from numpy.typing import NDArray
 from harness.xcsp import syntax
 from harness.xcsp.limits import (
     MAX_CELLS,
+    MAX_DIMENSIONS,
+    MAX_MENTIONS,
+    MAX_SHORTHAND,
     MAX_TERMS,
     MAX_VARIABLES,
     MalformedError,
+    Tally,
     excerpt,
     within,
 )
@@ -21,7 +27,7 @@ from solvers.model.expressions import Expr, Var
 
 _SELECTION = re.compile(r"([^\[\]]+)((?:\[[^\[\]]*\])+)")
 _REPETITION = re.compile(r"(.+)x([0-9]{1,18})")
-_MAX_DIMENSIONS = 32
+_MAX_REMEMBERED = 256  # terms of one word
 
 
 def select(word: str, arrays: Mapping[str, NDArray[np.int32]]) -> NDArray[np.int32] | None:
@@ -55,7 +61,10 @@ class Scope:
         self.arrays: dict[str, NDArray[np.int32]] = {}
         self.symbols: dict[str, int] = {}
         self.symbolic: set[int] = set()
-        self._cells = 0
+        self.shorthand = Tally(MAX_SHORTHAND, "terms that shorthand stands for")
+        self.mentions = Tally(MAX_MENTIONS, "terms in the members of groups")
+        self._cells = Tally(MAX_CELLS, "array cells")
+        self._variables = np.empty(0, object)  # one `Var` for all the lists that have it
         self._meanings: dict[str, tuple[Expr, ...]] = {}
 
     def add_variable(self, name: str, domain: Domain) -> None:
@@ -68,17 +77,17 @@ class Scope:
     def reserve_array(self, name: str, shape: Sequence[int]) -> NDArray[np.int32]:
         """Checks the limits, and gives an array that says of each cell: undefined."""
         self._check_new(name)
-        within(len(shape), _MAX_DIMENSIONS, "dimensions")
-        self._cells += prod(shape)
-        within(self._cells, MAX_CELLS, "array cells")
+        within(len(shape), MAX_DIMENSIONS, "dimensions")
+        self._cells.add(prod(shape))
         return np.full(shape, -1, np.int32)
 
     def add_array(self, name: str, cells: NDArray[np.int32], domains: Sequence[Domain]) -> None:
         """Each defined cell holds the position of its domain, and then its variable."""
         defined = cells >= 0
-        first, count = len(self.names), int(np.count_nonzero(defined))
-        within(first + count, MAX_VARIABLES, "variables")
-        if count == cells.size:
+        first = len(self.names)
+        end = first + int(np.count_nonzero(defined))
+        within(end, MAX_VARIABLES, "variables")
+        if end - first == cells.size:
             names = [name]
             for size in cells.shape:
                 suffixes = [f"[{index}]" for index in range(size)]
@@ -88,16 +97,36 @@ class Scope:
             names = list(map(pattern.format, *(axis.tolist() for axis in defined.nonzero())))
         self.names += names
         self.domains += map(domains.__getitem__, cells[defined].tolist())
-        self.index.update(zip(names, range(first, first + count), strict=True))
-        cells[defined] = np.arange(first, first + count)
+        self.index.update(zip(names, range(first, end), strict=True))
+        cells[defined] = np.arange(first, end)
         self.arrays[name] = cells
 
     def meaning(self, word: str) -> tuple[Expr, ...]:
         """The terms that a word with no operator stands for."""
         terms = self._meanings.get(word)
         if terms is None:
-            terms = self._meanings[word] = self._resolve(word)
+            terms = self._resolve(word)
+            if len(terms) <= _MAX_REMEMBERED:
+                self._meanings[word] = terms
+        elif len(terms) > 1:
+            self.shorthand.add(len(terms))
         return terms
+
+    def cells(self, word: str) -> NDArray[np.int32] | None:
+        """The indices of the variables of `x[2][]`, or None if the word is no such shorthand."""
+        cells = select(word, self.arrays)
+        if cells is None or cells.ndim == 0:
+            return None
+        self.shorthand.add(cells.size)
+        return cells[cells >= 0]
+
+    def variables(self, indices: NDArray[np.int32]) -> list[Any]:
+        """`Var`s, in lists nested as the array is."""
+        if (new := len(self.names) - len(self._variables)) > 0:
+            added = np.fromiter(map(Var, count(len(self._variables))), object, new)
+            self._variables = np.concatenate([self._variables, added])
+        found: list[Any] = self._variables[indices].tolist()
+        return found
 
     def _resolve(self, word: str) -> tuple[Expr, ...]:
         if word in self.index:
@@ -106,12 +135,12 @@ class Scope:
             return (self.symbols[word],)
         if syntax.INTEGER.fullmatch(word):
             return (syntax.integer(word),)
-        cells = select(word, self.arrays)
-        if cells is not None and cells.ndim > 0:
-            return tuple(map(Var, cells[cells >= 0].tolist()))
+        if (cells := self.cells(word)) is not None:
+            return tuple(self.variables(cells))
         value, times = repetition(word)
         if syntax.INTEGER.fullmatch(value):
             within(times, MAX_TERMS, "terms in a list")
+            self.shorthand.add(times)
             return (syntax.integer(value),) * times
         if word in ("true", "false"):
             return (int(word == "true"),)

@@ -85,13 +85,17 @@ def integer_set(text: str) -> Domain:
     return Domain.union(map(interval, text.split()))
 
 
+def tightened(text: str) -> str:
+    """With single spaces, and none inside an expression."""
+    text = " ".join(text.split())
+    for loose in ("( ", " )", ", ", " ,"):
+        text = text.replace(loose, loose.strip())
+    return text
+
+
 def words(text: str) -> list[str]:
     """Splits at white space, except inside an expression."""
-    if "(" in text:
-        text = " ".join(text.split())
-        for loose in ("( ", " )", ", ", " ,"):
-            text = text.replace(loose, loose.strip())
-    return text.split()
+    return (tightened(text) if "(" in text else text).split()
 
 
 def tuples(text: str) -> list[list[str]]:

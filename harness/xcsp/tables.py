@@ -27,7 +27,8 @@ from solvers.model.expressions import Call, Expr, Param, join
 
 _OPERATORS = {"=": "eq", "≠": "ne", "≤": "le", "≥": "ge", "﹤": "lt", "﹥": "gt"}
 _ARITHMETIC = re.compile(r"(c[0-9]{1,9}|-?[0-9]+)(?:([+-])(c[0-9]{1,9}|-?[0-9]+))?")
-_MAX_EXPANDED_CELLS = 2_000_000  # a hybrid table that would be larger stays a formula
+# A hybrid table stays a formula if it would have more cells, or those of the file would.
+_MAX_EXPANDED_CELLS, _MAX_EXPANDED_IN_ALL = 2_000_000, 20_000_000
 
 Hybrid = list[list[Condition | None]]  # None is `*`, and Param(i) is column i
 
@@ -37,6 +38,7 @@ class Tables:
         self._scope = scope
         self._read: dict[tuple[bytes, int, bool], Table | Hybrid] = {}
         self._expanded: dict[tuple[int, tuple[Domain, ...]], Table | None] = {}
+        self._room = _MAX_EXPANDED_IN_ALL
 
     def constraint(
         self,
@@ -56,7 +58,7 @@ class Tables:
         ):
             key = id(table), tuple(map(domain_of, terms))
             if key not in self._expanded:
-                self._expanded[key] = _expand(table, key[1], supports)
+                self._expanded[key] = self._expand(table, key[1], supports)
             if expanded := self._expanded[key]:
                 return Extension(terms, expanded)
         return Intension(_formula(table, terms, supports))
@@ -69,6 +71,33 @@ class Tables:
             cells = self._cells(text, arity) if rows is None else rows
             self._read[key] = cells if isinstance(cells, list) else Table(cells, supports)
         return self._read[key]
+
+    def _expand(self, table: Hybrid, domains: Sequence[Domain], supports: bool) -> Table | None:
+        choices: dict[tuple[Condition | None, Domain], list[int]] = {}
+        rows: list[tuple[int, ...]] = []
+        floor = max(0, self._room - _MAX_EXPANDED_CELLS)
+
+        def affords(cells: int) -> bool:
+            fits = self._room - cells >= floor
+            self._room -= cells if fits else 0
+            return fits
+
+        for row in table:
+            keys = list(zip(row, domains, strict=True))
+            for cell, domain in [key for key in dict.fromkeys(keys) if key not in choices]:
+                if cell is None:
+                    choices[cell, domain] = [STAR]
+                elif cell.op == "eq" and isinstance(cell.operand, int):
+                    choices[cell, domain] = [cell.operand]
+                elif affords(domain.size):
+                    choices[cell, domain] = accepted(cell, domain)
+                else:
+                    return None
+            if not affords(len(row) * prod(len(choices[key]) for key in keys)):
+                return None
+            rows += product(*(choices[key] for key in keys))
+        cells = np.array(list(dict.fromkeys(rows)), np.int64).reshape(-1, len(domains))
+        return Table(narrowed(cells), supports)
 
     def _members(self, text: str) -> Domain:
         symbols = self._scope.symbols
@@ -114,28 +143,6 @@ def restriction(word: str, arity: int) -> Condition | None:
 def accepted(cell: Condition | None, domain: Domain) -> list[int]:
     """The values of the domain that a cell with no column in it accepts."""
     return [value for value in domain if cell is None or cell.accepts(value, ())]
-
-
-def _expand(table: Hybrid, domains: Sequence[Domain], supports: bool) -> Table | None:
-    choices: dict[tuple[Condition | None, Domain], list[int]] = {}
-    rows: list[tuple[int, ...]] = []
-    budget = _MAX_EXPANDED_CELLS
-    for row in table:
-        keys = list(zip(row, domains, strict=True))
-        for cell, domain in set(keys).difference(choices):
-            if cell is None:
-                choices[cell, domain] = [STAR]
-            elif cell.op == "eq" and isinstance(cell.operand, int):
-                choices[cell, domain] = [cell.operand]
-            elif (budget := budget - domain.size) < 0:
-                return None
-            else:
-                choices[cell, domain] = accepted(cell, domain)
-        if (budget := budget - len(row) * prod(len(choices[key]) for key in keys)) < 0:
-            return None
-        rows += product(*(choices[key] for key in keys))
-    cells = np.array(list(dict.fromkeys(rows)), np.int64).reshape(-1, len(domains))
-    return Table(narrowed(cells), supports)
 
 
 def _formula(table: Hybrid, terms: tuple[Expr, ...], supports: bool) -> Expr:

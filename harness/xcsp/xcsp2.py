@@ -13,7 +13,8 @@ from harness.xcsp.document import (
     text_of,
     unknown_element,
 )
-from harness.xcsp.groups import Build, Encoder, Members
+from harness.xcsp.encoding import Encoder
+from harness.xcsp.groups import Build, Members
 from harness.xcsp.limits import MalformedError, excerpt
 from harness.xcsp.scope import Scope
 from harness.xcsp.tables import Tables
@@ -80,7 +81,7 @@ class _Reader:
         for reference, members in self._members.items():
             members.add(*self._pending[reference])
             build: Build = partial(self._instantiate, reference)
-            for constraint, lines in members.constraints(build):
+            for constraint, lines in members.constraints(build, merge_repeats=True):
                 self._constraints.append(constraint)
                 self._origins.append(Origin(f"constraint on {reference!r}", lines))
         scope = self._scope
@@ -97,6 +98,7 @@ class _Reader:
 
     def _variable(self, element: Element) -> None:
         check_attributes(element, ["name", "domain"])
+        self._document.count_variable(element)
         domain = required(element, "domain")
         if domain not in self._domains:
             raise MalformedError(unknown("domain", domain, list(self._domains)[:20]))

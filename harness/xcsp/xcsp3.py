@@ -1,19 +1,27 @@
 """The structure of an XCSP3 instance: blocks, groups, slides, logic and the objective."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, cast
 
 from harness.xcsp.declarations import Declarations
-from harness.xcsp.document import Document, Element, check_attributes, text_of, unknown_element
+from harness.xcsp.document import (
+    REMARKS,
+    Document,
+    Element,
+    check_attributes,
+    text_of,
+    unknown_element,
+)
+from harness.xcsp.encoding import ArgumentEncoder, PredicateEncoder
 from harness.xcsp.form import Arguments, Context, Form, one_of, parameters
 from harness.xcsp.forms import READERS
-from harness.xcsp.groups import Encoder, Members, Placed
-from harness.xcsp.limits import MAX_NESTING, MAX_TERMS, MalformedError, within
+from harness.xcsp.groups import Members, Placed
+from harness.xcsp.limits import MAX_NESTING, OBJECT_COST, MalformedError, within
 from harness.xcsp.scope import Scope
 from harness.xcsp.spelling import spell
 from harness.xcsp.tables import Tables
 from solvers.errors import UnsupportedError
-from solvers.model.constraint import Constraint, Group, Intension
+from solvers.model.constraint import Constraint, Group, Intension, mentioned
 from solvers.model.expressions import Call, Expr
 from solvers.model.globals import Formula
 from solvers.model.globals.logic import Connective
@@ -27,6 +35,7 @@ _AGGREGATES = ("expression", "sum", "product", "minimum", "maximum", "nValues", 
 _LITERALS = r"-?[0-9]+\.\.-?[0-9]+|\{[-0-9,]*\}|\([^?#]*\)|lt|le|ge|gt"
 _STATES = r"[^\W\d]\w*"
 _NO_ARGUMENTS = Arguments()
+_LONG_RUN = 1000  # of <intension>s: those that follow are sorted into groups
 
 
 def read_xcsp3(document: Document) -> Problem:
@@ -38,7 +47,8 @@ class _Reader:
         self._document = document
         self._scope = Scope()
         self._context = Context(document, self._scope, Tables(self._scope))
-        self._encoder = Encoder(self._scope, _LITERALS)
+        self._encoder = ArgumentEncoder(self._scope, _LITERALS)
+        self._predicates = PredicateEncoder(self._scope)
         self._constraints: list[Constraint] = []
         self._origins: list[Origin] = []
         self._objective: Objective | None = None
@@ -77,16 +87,36 @@ class _Reader:
 
     def _read_block(self, block: Element, depth: int) -> None:
         within(depth, MAX_NESTING, "nested elements")
-        for element in self._document.children(block):
+        document, run = self._document, 0
+        while (element := document.first_child(block)) is not None:
+            document.visit(element)
+            run = run + 1 if element.tag == "intension" else 0
+            if run > _LONG_RUN and _is_bare_intension(document.complete(element)):
+                self._add("intension", self._run_of_intensions(block))
+                run = 0
+                continue
             if element.tag == "block":
                 check_attributes(element)
                 self._read_block(element, depth + 1)
-                continue
-            label = f" {element.get('id')!r}" if "id" in element.attrib else ""
-            name, placed = self._place(element, depth)
-            for constraint, lines in placed:
-                self._constraints.append(constraint)
-                self._origins.append(Origin(name + label, lines))
+            else:
+                label = element.get("id")
+                name, placed = self._place(element, depth)
+                self._add(name if label is None else f"{name} {label!r}", placed)
+            document.drop_first(block)
+
+    def _add(self, name: str, placed: Iterable[tuple[Constraint, Any]]) -> None:
+        for constraint, lines in placed:
+            self._constraints.append(constraint)
+            self._origins.append(Origin(name, lines))
+
+    def _run_of_intensions(self, block: Element) -> Iterator[Placed]:
+        members = Members(self._document, self._predicates)
+        for batch in self._document.leading(block, _is_bare_intension):
+            texts = [element.text or "" for element in batch]
+            members.add(texts, cast(list[int], [element.sourceline for element in batch]))
+            named = zip([element.get("id") for element in batch], texts, strict=True)
+            self._context.texts.update({name: text for name, text in named if name})
+        return members.constraints(lambda row: [Intension(cast(Expr, row[0]))], merge_repeats=True)
 
     def _place(self, element: Element, depth: int) -> tuple[str, Sequence[tuple[Constraint, Any]]]:
         """The constraint's name, and what it amounts to with the lines that it comes from."""
@@ -109,10 +139,10 @@ class _Reader:
             raise MalformedError("stray text after the group's template")
         group.remove(template)
         names_states = any("%" in (end.text or "") for end in template.iter("start", "final"))
-        encoder = Encoder(self._scope, _STATES) if names_states else self._encoder
+        encoder = ArgumentEncoder(self._scope, _STATES) if names_states else self._encoder
         members = Members(self._document, encoder)
         for batch in self._document.batches(group, "args"):
-            for args in [args for args in batch if len(args) or args.attrib]:
+            for args in [args for args in batch if len(args) or args.keys()]:
                 self._document.visit(args)
                 check_attributes(args)
                 text_of(args)
@@ -129,13 +159,13 @@ class _Reader:
         circular = form.flag("circular")
         columns: list[list[str]] = []
         for part in lists:
-            words = [spell(term, self._scope.names) for term in form.terms(part)]
+            words = [spell(term, self._scope.names) for term in form.each(form.terms(part))]
             arity = max(parameters(template)[0], 1) if len(lists) == 1 else 1
             offset, collect = form.number("offset", part, 1), form.number("collect", part, arity)
             if offset < 1 or collect < 1 or not words:
                 raise MalformedError("<slide> needs a list, and a positive offset and collect")
             starts = range(0, len(words) if circular else len(words) - collect + 1, offset)
-            within(len(starts) * collect, MAX_TERMS, "terms in a slide")
+            self._scope.shorthand.add(OBJECT_COST // 4 * len(starts) * collect)
             if columns and len(starts) != len(columns[0]):
                 raise MalformedError("the lists of <slide> give different numbers of windows")
             for step in range(collect if starts else 1):
@@ -166,8 +196,7 @@ class _Reader:
         elif tag in _LOGIC or tag == "block":
             parts = self._logic(form, depth)
         elif tag in ("group", "slide") and not form.arguments.terms:
-            placed = self._slide_or_group(form, depth)
-            parts = [m for c, _ in placed for m in (c.members() if isinstance(c, Group) else [c])]
+            parts = [m for c, _ in self._slide_or_group(form, depth) for m in self._members(c)]
         else:
             raise UnsupportedError(f"the constraint <{tag}>")
         for name in _REIFICATIONS if form.element.attrib else ():
@@ -185,6 +214,13 @@ class _Reader:
         for name in _REIFICATIONS:
             form.attribute(name)
         return self._slide(form, depth)
+
+    def _members(self, constraint: Constraint) -> Iterable[Constraint]:
+        if not isinstance(constraint, Group):
+            return [constraint]
+        size = len(list(mentioned(constraint.template)))
+        self._scope.shorthand.add(OBJECT_COST // 4 * size * len(constraint.arguments))
+        return constraint.members()
 
     def _logic(self, form: Form, depth: int) -> list[Constraint]:
         tag, conjunctions = form.element.tag, []
@@ -214,11 +250,15 @@ class _Reader:
         if not terms:
             raise MalformedError("the objective has no terms")
         if kind != "expression" and form.has("coeffs"):
-            pairs = zip(terms, form.terms("coeffs", len(terms)), strict=True)
+            pairs = zip(form.each(terms), form.terms("coeffs", len(terms)), strict=True)
             terms = tuple(term if k == 1 else Call("mul", (term, k)) for term, k in pairs)
         form.finish()
         aggregate: Any = "sum" if kind == "expression" else kind
         self._objective = Objective(element.tag == "minimize", aggregate, terms)
+
+
+def _is_bare_intension(element: Element) -> bool:
+    return element.tag == "intension" and not len(element) and REMARKS.issuperset(element.keys())
 
 
 def _formula(op: Connective, parts: Sequence[Constraint]) -> Constraint:

@@ -11,6 +11,7 @@ from typing import Any, NoReturn
 from solvers.errors import InputError
 
 MAX_NESTING = 20
+MAX_LENGTH = 30_000  # characters
 _WORD = r"""(?:"[^"]*"|'[^']*'|[^()\[\],+="'])+"""
 _NAME = re.compile(_WORD)
 _KEY = re.compile(r"\s*(\w+)\s*=")
@@ -27,6 +28,8 @@ class Term:
 
 
 def parse(text: str) -> Term:
+    if len(text) > MAX_LENGTH:
+        raise InputError(f"a configuration has at most {MAX_LENGTH:,} characters")
     reader = _Reader(text)
     term = reader.term(0)
     if text[reader.at :].strip():

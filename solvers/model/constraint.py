@@ -1,7 +1,7 @@
 """What every constraint offers, and the forms that carry most instances."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, is_dataclass
 from functools import cache
 from typing import Any
@@ -122,14 +122,20 @@ class Group(Constraint):
         return all(member.holds(values) for member in self.members())
 
 
-def fill(part: Any, arguments: Sequence[Expr]) -> Any:
+def fill(part: Any, arguments: Sequence[Expr] | Mapping[int, Expr]) -> Any:
     """A copy of a template, or of any part of one, with its parameters replaced."""
-    if isinstance(part, Param):
+    kind = part.__class__
+    if kind is Param:
         return arguments[part.column]
-    if isinstance(part, tuple):
-        return tuple([fill(item, arguments) for item in part])
-    names = _fillable(part.__class__)
-    return type(part)(*[fill(getattr(part, name), arguments) for name in names]) if names else part
+    if kind is tuple:
+        return tuple(
+            [
+                arguments[item.column] if item.__class__ is Param else fill(item, arguments)
+                for item in part
+            ]
+        )
+    names = _fillable(kind)
+    return kind(*[fill(getattr(part, name), arguments) for name in names]) if names else part
 
 
 def mentioned(part: Any) -> Iterator[Var | Param]:
@@ -137,12 +143,13 @@ def mentioned(part: Any) -> Iterator[Var | Param]:
     pending = [part]
     while pending:
         item = pending.pop()
-        if isinstance(item, Var | Param):
+        kind = item.__class__
+        if kind is Var or kind is Param:
             yield item
-        elif isinstance(item, tuple):
-            pending.extend(reversed(item))
-        else:
-            pending.extend(getattr(item, name) for name in reversed(_fillable(item.__class__)))
+        elif kind is tuple:
+            pending += item[::-1]
+        elif kind is not int:
+            pending += [getattr(item, name) for name in reversed(_fillable(kind))]
 
 
 @cache

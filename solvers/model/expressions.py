@@ -6,14 +6,13 @@ false. `if` looks only at the branch that it takes.
 """
 
 import operator
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from math import prod
 from typing import Literal, TypeAlias
 
 from solvers.errors import UnsupportedError
 
-_MAX_POWER_BITS = 1 << 13
+_MAX_BITS = 1 << 13
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,13 +52,19 @@ def _mod(a: int, b: int) -> int:
 def _pow(a: int, b: int) -> int:
     if b < 0:
         return _div(1, a if b % 2 else a * a) if abs(a) <= 1 else 0
-    if abs(a) > 1 and b * a.bit_length() > _MAX_POWER_BITS:
+    if abs(a) > 1 and b * a.bit_length() > _MAX_BITS:
         raise UnsupportedError(f"a power with the exponent {b}, which is too large to compute")
     return int(a**b)
 
 
-def _sqr(a: int) -> int:
-    return a * a
+def product(factors: Sequence[int]) -> int:
+    """Refuses a vast one: a hundred nested squares would fill any memory."""
+    result = int(0 not in factors)
+    for factor in factors:
+        result *= factor
+        if result.bit_length() > _MAX_BITS:
+            raise UnsupportedError("a product that is too large to compute")
+    return result
 
 
 def _dist(a: int, b: int) -> int:
@@ -73,10 +78,10 @@ def _imp(a: bool, b: bool) -> bool:
 ARITHMETIC: dict[str, Callable[..., int]] = {
     "neg": operator.neg,
     "abs": abs,
-    "sqr": _sqr,
+    "sqr": lambda a: product((a, a)),
     "add": lambda *terms: sum(terms),
     "sub": operator.sub,
-    "mul": lambda *factors: prod(factors),
+    "mul": lambda *factors: product(factors),
     "div": _div,
     "mod": _mod,
     "pow": _pow,
@@ -141,12 +146,3 @@ def is_true(expr: Expr, values: Sequence[int]) -> bool:
         return evaluate(expr, values) != 0
     except ZeroDivisionError:
         return False
-
-
-def leaves(expr: Expr) -> Iterator[int | Var | Param]:
-    """The constants, variables and parameters, left to right, with repeats."""
-    if isinstance(expr, Call):
-        for arg in expr.args:
-            yield from leaves(arg)
-    else:
-        yield expr

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from math import prod
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 
 from solvers.model.constraint import Constraint
 from solvers.model.domain import Domain
-from solvers.model.expressions import Expr, evaluate
+from solvers.model.expressions import Expr, evaluate, product
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +26,7 @@ class Objective:
             case "sum":
                 return sum(terms)
             case "product":
-                return prod(terms)
+                return product(terms)
             case "minimum":
                 return min(terms)
             case "maximum":

@@ -1,8 +1,10 @@
 """Posts a group's members without making an object for each."""
 
 from collections.abc import Callable, Iterator
+from operator import attrgetter
 
 import numpy as np
+from numpy.typing import NDArray
 
 from solvers.engine.variable import Variable
 from solvers.model.constraint import Extension, Group, Intension, fill, mentioned
@@ -18,10 +20,9 @@ from solvers.posting.sums import LinearForm
 from solvers.posting.tables import Recipe, table_recipe
 from solvers.propagators.literal import Literal
 
-CHUNK = 1 << 12
+CHUNK = 1 << 11  # cells
 Row = list[int]
 Maker = Callable[[Row], Literal]
-Plan = tuple[Recipe, list[int]]  # and the columns that hold its scope
 
 
 @post.register
@@ -42,31 +43,46 @@ def _(group: Group, b: Builder) -> None:
                 form.add(variables[row[at]], coefficient)
             form.meet(fill(condition, _arguments(group, row)) if varies else condition)
         return
-    columns = [at for at, is_variable in enumerate(group.is_variable) if is_variable]
-    plans: dict[tuple[object, ...], Plan | None] = {}
-    for number, row in enumerate(_rows(b, group)):
-        plan = None
-        if isinstance(template, Intension | Extension):
-            key: list[object] = list(row)
-            for at in columns:
-                key[at] = variables[row[at]].universe
-            if len({row[at] for at in columns}) == len(columns):
-                kind = tuple(key)
-                if kind not in plans:
-                    plans[kind] = _plan(b, group, row)
-                plan = plans[kind]
-        if plan is None:
-            post(group.member(number), b)
-        else:
-            plan[0]([variables[row[at]] for at in plan[1]])
+    if isinstance(template, Intension | Extension):
+        _post_by_plans(b, group)
+    else:
+        for row in _rows(b, group):
+            post(fill(template, _arguments(group, row)), b)
+
+
+def _post_by_plans(b: Builder, group: Group) -> None:
+    """Members with the same constants and universes share a plan, unless they repeat a variable."""
+    is_variable, variables = np.array(group.is_variable, np.bool_), b.network.variables
+    plans: dict[tuple[object, ...], Recipe | None] = {}
+    for block in _blocks(b, group):
+        cells = block[:, is_variable]
+        scopes = [list(map(variables.__getitem__, column)) for column in cells.T.tolist()]
+        repeats = (np.diff(np.sort(cells)) == 0).any(axis=1).tolist()
+        universes = [map(attrgetter("universe"), column) for column in scopes]
+        keys = zip(repeats, *universes, *block[:, ~is_variable].T.tolist(), strict=True)
+        for at, (key, *scope) in enumerate(zip(keys, *scopes, strict=True)):
+            try:
+                plan = plans[key]
+            except KeyError:
+                plan = plans[key] = None if repeats[at] else _plan(b, group, block[at].tolist())
+            if plan is None:
+                post(fill(group.template, _arguments(group, block[at].tolist())), b)
+            else:
+                plan(scope)
+
+
+def _blocks(b: Builder, group: Group) -> Iterator[NDArray[np.int64]]:
+    if group.arguments.size:
+        b.guard(max(-int(np.min(group.arguments)), int(np.max(group.arguments))))
+    rows = max(1, CHUNK // max(1, len(group.is_variable)))
+    for start in range(0, len(group.arguments), rows):
+        b.network.meter.poll()
+        yield group.arguments[start : start + rows]
 
 
 def _rows(b: Builder, group: Group) -> Iterator[Row]:
-    if group.arguments.size:
-        b.guard(max(-int(np.min(group.arguments)), int(np.max(group.arguments))))
-    for start in range(0, len(group.arguments), CHUNK):
-        b.network.meter.poll()
-        yield from group.arguments[start : start + CHUNK].tolist()
+    for block in _blocks(b, group):
+        yield from block.tolist()
 
 
 def _variable_columns(group: Group, terms: tuple[Expr, ...]) -> list[int]:
@@ -79,15 +95,16 @@ def _arguments(group: Group, row: Row) -> list[Expr]:
     return [Var(c) if is_var else c for c, is_var in zip(row, group.is_variable, strict=True)]
 
 
-def _plan(b: Builder, group: Group, row: Row) -> Plan | None:
-    """What serves every member with this row's constants and universes."""
+def _plan(b: Builder, group: Group, row: Row) -> Recipe | None:
+    """What serves every member with this row's constants and universes. It takes all the row's
+    variables."""
     template, variables = group.template, b.network.variables
     if isinstance(template, Extension):
         order = _variable_columns(group, template.terms)
         if not order or len(set(order)) < len(order):
             return None
         universes = tuple([variables[row[at]].universe for at in order])
-        return table_recipe(b, template.table, universes), order
+        return _on_columns(group, order, table_recipe(b, template.table, universes))
     assert isinstance(template, Intension)
 
     def resolve(leaf: Leaf) -> Expr:
@@ -104,7 +121,15 @@ def _plan(b: Builder, group: Group, row: Row) -> Plan | None:
     if len(order) < len(seen):
         return None
     recipe = predicate_recipe(b, shape, tuple([variables[row[at]].universe for at in order]))
-    return None if recipe is None else (recipe, order)
+    return None if recipe is None else _on_columns(group, order, recipe)
+
+
+def _on_columns(group: Group, order: list[int], recipe: Recipe) -> Recipe:
+    columns = [at for at, is_variable in enumerate(group.is_variable) if is_variable]
+    if order == columns:
+        return recipe
+    positions = list(map({column: at for at, column in enumerate(columns)}.__getitem__, order))
+    return lambda scope: recipe([scope[at] for at in positions])
 
 
 def _clauses(b: Builder, group: Group, template: Expr) -> list[list[Maker]]:

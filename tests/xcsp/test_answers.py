@@ -1,4 +1,3 @@
-import random
 import subprocess
 import sys
 
@@ -7,7 +6,6 @@ import pytest
 from harness.verify import check, verify
 from harness.xcsp.answers import AnswerError, assignment, format_instantiation, parse_output
 from solvers.outcome import Status
-from tests.xcsp.test_bad_input import mutated
 
 
 def solution(names="x[]", values="10 10 -2", attributes=""):
@@ -135,21 +133,3 @@ def test_the_command_exits_0_if_valid_1_if_not_and_2_on_bad_input(problem, tmp_p
         "invalid: line 5: intension le(x[2],x[1]) is violated: x[2] = 1, x[1] = 0",
     )
     assert arena_check("no.xml", solution()) == (2, "arena: no.xml: No such file or directory")
-
-
-def fuzz_answers(rng, rounds, problem):
-    """Counts the damaged answers that are invalid, and those still valid, which must be right."""
-    outcomes = [0, 0]
-    for _ in range(rounds):
-        text = rng.choice(list(OUTPUTS.values()))
-        verdict = check(problem, mutated(rng, text, [(0, len(text))]))
-        outcomes[verdict.valid] += 1
-        if verdict.valid:
-            a, b, c, _ = verdict.values
-            assert 10 >= a >= b >= c >= -2
-            assert verdict.cost == a + b + c
-    return outcomes
-
-
-def test_a_damaged_answer_gets_a_verdict(problem):
-    assert min(fuzz_answers(random.Random(4), 4000, problem)) > 100

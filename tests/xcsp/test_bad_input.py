@@ -1,17 +1,13 @@
 import bz2
 import gzip
 import lzma
-import random
 import re
 
 import pytest
 
-from harness.verify import check
 from harness.xcsp import document, files, read
 from solvers.errors import InputError, UnsupportedError
-from tests.random_models import random_model
 from tests.xcsp.test_reading import SMALL
-from tests.xcsp.test_xcsp2 import CASES, instance
 
 SUM = "<sum><list> x[] </list>{}<condition> (le,3) </condition></sum>"
 GROUP = "<group><intension> ne(%0,%1) </intension>\n<args> x[0] x[1] </args>\n{}</group>"
@@ -38,7 +34,11 @@ FAULTS = {
     "x[0]": "3: stray text 'x[0]'",
     GROUP.format("<args> x[0] z </args>"): "5: undefined variable 'z'",
     GROUP.format("<args> x[] </args>"): "the template takes 2 arguments, not 3",
-    GROUP.format("<args> add(x[0], </args><args> 1) </args>"): "undefined variable",
+    GROUP.format("<args> add(x[0], </args><args> 1) </args>"): "5: an operand is missing",
+    GROUP.format("<args> x[0], x[1] </args>"): "5: undefined variable 'x[0],'",
+    GROUP.format(
+        "<args> x[0] addd(x[1],1) </args>"
+    ): "5: unknown operator 'addd': did you mean 'add'",
     GROUP.format("<arg> x[0] x[2] </arg>"): "5: unknown element 'arg': did you mean 'args'?",
     "<block>" * 150 + "</block>" * 150: "limit of 100 nested elements",
     "<not>" * 150 + SUM.format("") + "</not>" * 150: "limit of 100 nested elements",
@@ -61,6 +61,10 @@ def test_a_faulty_constraint_is_named_with_its_file_and_line(text, model):
         ('<var id="ab"> 1 </var><var id="c" as="abb"/>', "as= target 'abb': did you mean 'ab'"),
         ('<var id="a"> 1..b </var>', "'b' is not an integer"),
         ('<var id="a"/>', "the domain is empty"),
+        ('<var id="a"> 1 </var><var id="a"> 1 </var>', "'a' is declared twice"),
+        ('<varr id="a"> 1 </varr>', "unknown element 'varr': did you mean 'var'"),
+        (f'<array id="a" size="{"[1]" * 33}"> 1 </array>', "limit of 32 dimensions"),
+        ('<array id="a" size="[2]"><domain for="others others"> 1 </domain></array>', "twice"),
         ('<array id="a" size="[99999][99999]"> 1 </array>', "limit of 20,000,000 array cells"),
         ('<array id="a" size="[5000000]"> 1 </array>', "limit of 4,000,000 variables"),
         ('<array id="a" size="[2]"><domain for="a[] a[1]"> 1 </domain></array>', "a domain twice"),
@@ -100,8 +104,10 @@ def test_what_is_outside_the_scope_is_unsupported_by_name(parts, name, model):
         ("a.xml.xz", lzma.compress(SMALL.encode())[:-9], "a.xml.xz: damaged or truncated"),
         ("a.xml.gz", gzip.compress(SMALL.encode())[:-9], "a.xml.gz: damaged or truncated"),
         ("a.xml.bz2", SMALL.encode(), "a.xml.bz2: damaged or truncated"),
+        ("a.xml.bz2", bz2.compress(SMALL.encode())[:-9], "a.xml.bz2: damaged or truncated"),
+        ("a.xml.lzma", lzma.compress(SMALL.encode(), lzma.FORMAT_ALONE)[:-9], "or truncated"),
     ],
-    ids=range(6),
+    ids=range(8),
 )
 def test_a_damaged_file_is_an_input_error(name, data, message, tmp_path):
     (tmp_path / name).write_bytes(data)
@@ -109,21 +115,20 @@ def test_a_damaged_file_is_an_input_error(name, data, message, tmp_path):
         read(tmp_path / name)
 
 
+def test_a_file_cut_off_anywhere_is_an_input_error(read_text):
+    for length in range(len(SMALL.rstrip())):
+        with pytest.raises(InputError, match=r"case\.xml:\d+: "):
+            read_text(SMALL[:length])
+
+
 def test_a_missing_file_is_an_input_error(tmp_path):
     with pytest.raises(InputError, match=r"gone\.xml: No such file"):
         read(tmp_path / "gone.xml")
 
 
-def test_an_entity_never_reads_a_file(read_text, tmp_path):
-    (tmp_path / "domain.txt").write_text("0..2")
-    doctype = f'<!DOCTYPE instance [<!ENTITY d SYSTEM "{(tmp_path / "domain.txt").as_uri()}">]>'
-    with pytest.raises(InputError, match="entities"):
-        read_text(doctype + SMALL.replace("0..2", "&d;"))
-
-
 def test_an_archive_that_grows_past_the_limit_is_refused_early(tmp_path, monkeypatch):
     monkeypatch.setattr(files, "MAX_BYTES", 2_000_000)
-    monkeypatch.setattr(files, "_SAMPLE_BYTES", 800_000)
+    monkeypatch.setattr(files, "_CHUNK_BYTES", 800_000)
     # Parsing as far as the limit would meet the stray tag first.
     text = SMALL.replace(
         "<constraints>", "<constraints>" + " " * 1_000_000 + "</a>" + " " * 2_000_000
@@ -137,51 +142,3 @@ def test_a_text_past_the_limit_is_refused(read_text, monkeypatch):
     monkeypatch.setattr(document, "MAX_TEXT_BYTES", 100_000)
     with pytest.raises(InputError, match="between two tags"):
         read_text(SMALL.replace("(0,1)", "(0,1)" * 100_000))
-
-
-PIECES = [
-    *"(),[]{}%*-+x.?#' \n0179≠∁c",
-    "..",
-    "%...",
-    "%0",
-    "x[]",
-    "set(",
-    "add(",
-    "9" * 19,
-    "\u0663",
-    "\xa0",
-]
-
-
-def mutated(rng, text, spans):
-    """The text with one to three small edits inside one of the spans."""
-    start, end = rng.choice(spans)
-    part = text[start:end]
-    for _ in range(rng.randint(1, 3)):
-        at = rng.randint(0, len(part))
-        part = (
-            part[:at] + rng.choice([*PIECES, *[""] * 9]) + part[at + rng.choice([0, 0, 1, 1, 4]) :]
-        )
-    return text[:start] + part + text[end:]
-
-
-def fuzz_instances(rng, rounds, read_text):
-    """Counts the damaged instances that read, and those that are refused in the proper way."""
-    outcomes = [0, 0]
-    for _ in range(rounds):
-        text = random_model(rng) if rng.random() < 0.8 else instance(rng.choice(list(CASES)))
-        spans = [match.span() for match in re.finditer(r'(?<=>)[^<]*\w[^<]*|(?<==")[^"]*', text)]
-        for _ in range(15):
-            try:
-                problem = read_text(mutated(rng, text, spans))
-            except (InputError, UnsupportedError):
-                outcomes[1] += 1
-                continue
-            if all(abs(domain.low) < 300 for domain in problem.domains) and "pow" not in text:
-                check(problem, "v " + " ".join(str(domain.low) for domain in problem.domains))
-            outcomes[0] += 1
-    return outcomes
-
-
-def test_damaged_expressions_and_lists_read_or_give_a_message(read_text):
-    assert min(fuzz_instances(random.Random(3), 150, read_text)) > 100

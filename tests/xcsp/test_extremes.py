@@ -32,6 +32,14 @@ def test_a_power_too_large_to_compute_is_refused(model):
         check(problem, f"v 2 {VAST} 0")
 
 
+@pytest.mark.parametrize("term", [f"{'sqr(' * 99}x[0]{')' * 99}", "mul(x[0],9x1000000)"])
+def test_a_product_too_large_to_compute_is_refused(term, model):
+    problem = model(f"<intension> ge({term},0) </intension>")
+    assert check(problem, "v 0 0 0").valid
+    with pytest.raises(UnsupportedError, match="too large to compute"):
+        check(problem, "v 2 0 0")
+
+
 @pytest.fixture
 def endless(model):
     """Posting it never polls the meter, and would outlast any test."""

@@ -8,6 +8,7 @@ import pytest
 
 from harness.xcsp import document, is_instance_file, is_xcsp3, open_instance, read
 from harness.xcsp.rows import integer_rows
+from solvers.errors import InputError
 from solvers.model.constraint import STAR, Group
 from solvers.model.expressions import Call, Var
 from tests.random_models import brute_force, random_model
@@ -32,6 +33,10 @@ SAVED = {
     "latin.xml": lambda data: (
         b'<?xml version="1.0" encoding="ISO-8859-1"?>' + data.decode().encode("latin-1")
     ),
+    "windows.XCSP3": lambda data: (
+        b'<?xml version="1.0" encoding="windows-1252"?>' + data.decode().encode("cp1252")
+    ),
+    "accents.xml": lambda data: data.replace(b"x[", "é[".encode()).replace(b'"x"', '"é"'.encode()),
     "comments.xml": lambda data: data.replace(b"] x", b"] <!-- y --> x").replace(
         b")(", b")<!-- (0,2) -->("
     ),
@@ -76,6 +81,44 @@ def test_a_large_group_is_one_object_that_knows_its_lines(model):
     assert group.is_variable == (True, False)
     assert group.arguments.tolist() == [[i % 3, i] for i in range(70_000)]
     assert list(problem.origins[0].lines) == list(range(4, 70_004))
+
+
+def test_a_long_run_of_intensions_becomes_groups_with_the_same_members_and_lines(model):
+    rng = random.Random(5)
+    shapes = ["ne({},{})", "le (add( {} ,2),\t{})", "in({},set(1,{}))", "or(eq({},1),eq({},0))"]
+    leaves = ["x[0]", "x[1]", "x[2]", "1"]
+    texts = [rng.choice(shapes).format(*rng.choices(leaves, k=2)) for _ in range(3000)]
+    alone = [
+        f'<block><intension id="c{n}">{text}</intension></block>' for n, text in enumerate(texts)
+    ]
+    last = '\n<allDifferent> x[] </allDifferent><intension as="c2999"/>'
+    expected = model("\n".join(alone) + last)
+    found = model("\n".join(alone).replace("<block>", "").replace("</block>", "") + last)
+
+    def by_line(problem):
+        return {
+            (int(line), constraint.member(row) if isinstance(constraint, Group) else constraint)
+            for constraint, origin in zip(problem.constraints, problem.origins, strict=True)
+            for row, line in enumerate(origin.lines)
+        }
+
+    assert len(found.constraints) < 1030
+    assert by_line(found) == by_line(expected)
+    for group in (one for one in found.constraints if isinstance(one, Group)):
+        scopes = group.arguments[:, np.array(group.is_variable)].tolist()
+        assert all(len(set(scope)) == len(scope) for scope in scopes)
+
+
+@pytest.mark.parametrize(
+    "text", ["eq(x[0],z)", "eq(x[0])", "eq(x[0],1", "x[0] x[1]", "", "eq(x[0],1)<a/>", "eq(1,1)1"]
+)
+def test_a_fault_in_a_long_run_gets_the_message_that_it_gets_alone(text, model):
+    messages = []
+    for line in ["\n", "<intension> eq(x[0],1) </intension>\n"]:
+        with pytest.raises(InputError, match=":1503: ") as error:
+            model(f"{line * 1500}<intension>{text}</intension>{line * 9}")
+        messages.append(str(error.value))
+    assert messages[0] == messages[1]
 
 
 def test_a_group_splits_by_the_shape_of_its_arguments(model):

@@ -1,3 +1,4 @@
+import re
 import subprocess
 from itertools import product
 
@@ -56,6 +57,19 @@ def test_each_constraint_keeps_its_meaning_through_conversion(text, read_text, t
     assert brute_force(problem) == expected
     assert [values[:3] for values in brute_force(read(tmp_path / "copy.xml"))] == expected
     assert (is_xcsp3(tmp_path / "case.xml"), is_xcsp3(tmp_path / "copy.xml")) == (False, True)
+
+
+@pytest.mark.parametrize("case", [str.lower, str.upper, str.title])
+def test_the_names_of_globals_may_be_in_any_case(case, read_text):
+    for text in [text for text in CASES if "global:" in text]:
+        recased = re.sub(r"global:\w+", lambda name: case(name[0]), text)
+        assert read_text(instance(recased)).constraints == read_text(instance(text)).constraints
+
+
+def test_a_comment_may_stand_inside_a_list(read_text):
+    text = instance(constraint("R", scope="A B") + constraint("P", "A C"))
+    noted = text.replace("0 1 |", "0 <!-- 3 3| -->1 |").replace("A C", "A <!-- B --> C")
+    assert brute_force(read_text(noted)) == brute_force(read_text(text))
 
 
 ODD_NAMES = ["1a", "é", "min", "x[0]", "v0_1a", "fixed_0_"]

@@ -1,10 +1,11 @@
 """Constraints that compare terms with each other."""
 
 from itertools import combinations, islice, pairwise
+from math import comb
 
 from harness.xcsp.form import ORDERS, Form, one_of
 from harness.xcsp.forms.generic import all_values
-from harness.xcsp.limits import MalformedError
+from harness.xcsp.limits import OBJECT_COST, MalformedError
 from solvers.model.constraint import Constraint, Intension, Membership
 from solvers.model.domain import Domain
 from solvers.model.expressions import Call, Expr, join
@@ -25,6 +26,7 @@ def excepting(form: Form) -> tuple[int, ...]:
 def all_different(form: Form) -> list[Constraint]:
     if form.has("matrix"):
         rows = form.matrix()
+        form.each(rows[0])
         return [AllDifferent(line, excepting(form)) for line in (*rows, *zip(*rows, strict=True))]
     if len(form.children("list")) == 1:
         return [AllDifferent(form.terms(), excepting(form))]
@@ -38,7 +40,10 @@ def all_equal(form: Form) -> list[Constraint]:
     lists = form.lists()
     excepted = _excepted_tuples(form, len(lists[0]))
     if not excepted:
+        form.each(lists[0])
         return [AllEqual(column) for column in zip(*lists, strict=True)]
+    tests = comb(len(lists), 2) * (1 + 2 * len(excepted)) * len(lists[0])
+    form.context.scope.shorthand.add(OBJECT_COST * tests)
 
     def same(a: tuple[Expr, ...], b: tuple[Expr, ...]) -> Expr:
         return join("and", [Call("eq", pair) for pair in zip(a, b, strict=True)])
@@ -52,7 +57,7 @@ def all_equal(form: Form) -> list[Constraint]:
 def ordered(form: Form) -> list[Constraint]:
     if form.has("matrix") or len(form.children("list")) > 1:
         return lex(form)
-    terms, op = form.terms(), _operator(form)
+    terms, op = form.each(form.terms()), _operator(form)
     lefts: list[Expr] = list(terms[:-1])
     if form.has("lengths"):
         lengths = form.terms("lengths", len(lefts))
@@ -64,6 +69,7 @@ def lex(form: Form) -> list[Constraint]:
     rows = form.matrix() if form.has("matrix") else form.lists()
     pairs = list(pairwise(rows))
     if form.has("matrix"):
+        form.each(rows[0])
         pairs += pairwise(zip(*rows, strict=True))
     op = _operator(form)
     if op in ("ge", "gt"):
@@ -80,7 +86,8 @@ def precedence(form: Form) -> list[Constraint]:
         if len(first) == every.size:
             return [Precedence(terms, first)]
         reach = Domain.between(first[0], first[-1])
-        return [*(Membership(term, reach, True) for term in terms), Precedence(terms, first)]
+        inside = [Membership(term, reach, True) for term in form.each(terms)]
+        return [*inside, Precedence(terms, first)]
     values = form.integers("values")
     if len(set(values)) < len(values):
         raise MalformedError("<precedence> has the same value twice")

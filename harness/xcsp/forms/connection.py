@@ -46,11 +46,11 @@ def element(form: Form) -> list[Constraint]:
     if not form.has("index"):
         if goal.op == "eq" and not isinstance(goal.operand, Domain):
             return [Count(terms, (goal.operand,), Condition("ge", 1))]
-        return [Intension(join("or", [goal.on(term) for term in terms]))]
+        return [Intension(join("or", [goal.on(term) for term in form.each(terms)]))]
     index, rank = form.term("index"), _rank(form, "index")
     parts: list[Constraint] = [Element(terms, index, goal, start)]
     if rank != "any":
-        for position, term in enumerate(terms, start):
+        for position, term in enumerate(form.each(terms), start):
             bound = Call("le" if rank == "first" else "ge", (index, position))
             parts.append(Intension(Call("imp", (goal.on(term), bound))))
     return parts
@@ -69,7 +69,7 @@ def channel(form: Form) -> list[Constraint]:
     value = form.term("value")
     links = [
         Intension(Call("iff", (Call("eq", (term, 1)), Call("eq", (value, position)))))
-        for position, term in enumerate(left, left_start)
+        for position, term in enumerate(form.each(left), left_start)
     ]
     return [Membership(value, Domain.between(left_start, left_start + len(left) - 1), True), *links]
 

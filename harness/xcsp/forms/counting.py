@@ -1,6 +1,7 @@
 """Constraints that sum and count."""
 
 from collections.abc import Sequence
+from typing import cast
 
 from harness.xcsp import syntax
 from harness.xcsp.form import Form
@@ -13,10 +14,14 @@ from solvers.model.expressions import Call, Expr, Param
 from solvers.model.globals import Cardinality, Count, NValues, Sum
 
 
-def scalar_product(terms: Sequence[Expr], factors: Sequence[Expr], goal: Condition) -> Constraint:
+def scalar_product(
+    form: Form, terms: Sequence[Expr], factors: Sequence[Expr], goal: Condition
+) -> Constraint:
     if not terms:
         return Intension(goal.on(0))
-    pairs = zip(terms, factors, strict=True)
+    if set(map(type, factors)) == {int}:
+        return Sum(tuple(terms), cast(tuple[int, ...], tuple(factors)), goal)
+    pairs = zip(form.each(terms), factors, strict=True)
     products = tuple([t if isinstance(f, int) else Call("mul", (t, f)) for t, f in pairs])
     return Sum(products, tuple([f if isinstance(f, int) else 1 for f in factors]), goal)
 
@@ -24,7 +29,7 @@ def scalar_product(terms: Sequence[Expr], factors: Sequence[Expr], goal: Conditi
 def weighted_sum(form: Form) -> list[Constraint]:
     terms = form.terms()
     factors = form.terms("coeffs", len(terms)) if form.has("coeffs") else (1,) * len(terms)
-    return [scalar_product(terms, factors, form.condition())]
+    return [scalar_product(form, terms, factors, form.condition())]
 
 
 def count(form: Form) -> list[Constraint]:
@@ -36,7 +41,7 @@ def n_values(form: Form) -> list[Constraint]:
 
 
 def cardinality(form: Form) -> list[Constraint]:
-    terms, values = form.terms(), form.terms("values")
+    terms, values = form.terms(), form.each(form.terms("values"))
     if any(isinstance(value, Param) for value in values):
         raise UnboundError
     occurs: list[Condition] = []
@@ -47,19 +52,19 @@ def cardinality(form: Form) -> list[Constraint]:
                 raise MalformedError(f"the range {word!r} is empty")
             occurs.append(Condition("in", bounds))
         else:
-            occurs += [Condition("eq", term) for term in form.parse_terms(word)]
+            occurs += [Condition("eq", term) for term in form.each(form.parse_terms(word))]
     if len(occurs) != len(values):
         raise MalformedError(f"<occurs> has {len(occurs)} items, not {len(values)}")
-    closed = form.flag("closed", "values")
+    confined = form.each(terms) if form.flag("closed", "values") else ()
     constants = tuple(value for value in values if isinstance(value, int))
     if len(set(constants)) == len(values):
         allowed = Domain.of(constants)
-        inside = [Membership(term, allowed, True) for term in terms if closed]
+        inside = [Membership(term, allowed, True) for term in confined]
         return [*inside, Cardinality(terms, constants, tuple(occurs))]
     counts: list[Constraint] = [
         Count(terms, (value,), condition) for value, condition in zip(values, occurs, strict=True)
     ]
-    return counts + [Count(values, (term,), Condition("ge", 1)) for term in terms if closed]
+    return counts + [Count(values, (term,), Condition("ge", 1)) for term in confined]
 
 
 def knapsack(form: Form) -> list[Constraint]:
@@ -75,14 +80,14 @@ def knapsack(form: Form) -> list[Constraint]:
     else:
         raise MalformedError("<knapsack> has two conditions: on the weights, then on the profits")
     return [
-        scalar_product(terms, form.terms("weights", len(terms)), weight),
-        scalar_product(terms, form.terms("profits", len(terms)), profit),
+        scalar_product(form, terms, form.terms("weights", len(terms)), weight),
+        scalar_product(form, terms, form.terms("profits", len(terms)), profit),
     ]
 
 
 def flow(form: Form) -> list[Constraint]:
     """At each node, what leaves minus what enters is its balance."""
-    terms, balance = form.terms(), form.terms("balance")
+    terms, balance = form.terms(), form.each(form.terms("balance"))
     arcs = [tuple(map(form.constant, arc)) for arc in form.matrix("arcs")]
     if len(arcs) != len(terms) or len(arcs[0]) != 2:
         raise MalformedError("<flow> needs one arc (from,to) for each item of its list")
@@ -95,9 +100,10 @@ def flow(form: Form) -> list[Constraint]:
             nodes[node - first][0].append(term)
             nodes[node - first][1].append(sign)
     sums = [
-        scalar_product(flows, signs, Condition("eq", total))
+        scalar_product(form, flows, signs, Condition("eq", total))
         for (flows, signs), total in zip(nodes, balance, strict=True)
     ]
     if form.has("weights") or form.has("condition"):
-        sums.append(scalar_product(terms, form.terms("weights", len(terms)), form.condition()))
+        weights = form.terms("weights", len(terms))
+        sums.append(scalar_product(form, terms, weights, form.condition()))
     return sums

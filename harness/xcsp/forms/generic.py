@@ -4,7 +4,7 @@ import numpy as np
 
 from harness.xcsp import syntax
 from harness.xcsp.form import Form
-from harness.xcsp.limits import MalformedError, excerpt
+from harness.xcsp.limits import OBJECT_COST, MalformedError, excerpt
 from harness.xcsp.tables import accepted, restriction
 from solvers.errors import UnsupportedError
 from solvers.model.constraint import Constraint, Intension, Membership
@@ -37,7 +37,7 @@ def clause(form: Form) -> list[Constraint]:
 
 def instantiation(form: Form) -> list[Constraint]:
     form.choice("type", ["solution", "optimum"])
-    terms = form.terms()
+    terms = form.each(form.terms())
     return [
         Membership(term, Domain.between(value, value), True)
         if isinstance(value, int)
@@ -81,16 +81,19 @@ def _language(form: Form, ends: tuple[str, ...]) -> Regular:
 def _automaton(form: Form, text: str, ends: tuple[str, ...], values: Domain) -> Automaton:
     states: dict[str, int] = {}
     labels = {symbol: [value] for symbol, value in form.context.scope.symbols.items()}
-    transitions = []
+    transitions, shorthand = [], form.context.scope.shorthand
     for row in syntax.tuples(text):
         if len(row) != 3:
             raise MalformedError(f"the transition {excerpt(','.join(row))} is not (from,value,to)")
         source, label, target = row
         if label not in labels:
             plain = not values.ranges or syntax.INTEGER.fullmatch(label)
+            shorthand.add(0 if plain else OBJECT_COST * values.size)
             labels[label] = (
                 [syntax.integer(label)] if plain else accepted(restriction(label, 0), values)
             )
+        if len(labels[label]) > 1:
+            shorthand.add(OBJECT_COST * len(labels[label]))
         a, b = states.setdefault(source, len(states)), states.setdefault(target, len(states))
         transitions += [(a, value, b) for value in labels[label]]
     if ends:
