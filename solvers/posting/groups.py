@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solvers.engine.variable import Variable
-from solvers.model.constraint import Extension, Group, Intension, fill, mentioned
+from solvers.model.constraint import Condition, Extension, Group, Intension, fill
+from solvers.model.domain import Domain
 from solvers.model.expressions import Call, Expr, Param, Var
 from solvers.model.globals import Sum
 from solvers.posting import normal, predicates
@@ -23,6 +24,8 @@ from solvers.propagators.literal import Literal
 CHUNK = 1 << 11  # cells
 Row = list[int]
 Maker = Callable[[Row], Literal]
+# From one row, what posts the members like it, given all their variables. None: one by one.
+Planner = Callable[[Builder, Group, Row], Recipe | None]
 
 
 @post.register
@@ -33,38 +36,32 @@ def _(group: Group, b: Builder) -> None:
             for makers in clauses:
                 b.clause([make(row) for make in makers])
         return
-    variables = b.network.variables
-    if isinstance(template, Sum) and (order := _variable_columns(group, template.terms)):
-        condition = template.condition
-        varies = next(mentioned(condition), None) is not None
-        for row in _rows(b, group):
-            form = LinearForm(b)
-            for at, coefficient in zip(order, template.coefficients, strict=True):
-                form.add(variables[row[at]], coefficient)
-            form.meet(fill(condition, _arguments(group, row)) if varies else condition)
-        return
-    if isinstance(template, Intension | Extension):
-        _post_by_plans(b, group)
+    if isinstance(template, Sum) and _is_one_range(template.condition):
+        _post_by_plans(b, group, _sum_plan, attrgetter("lo", "hi"))
+    elif isinstance(template, Intension | Extension):
+        _post_by_plans(b, group, _plan, attrgetter("universe"))
     else:
         for row in _rows(b, group):
             post(fill(template, _arguments(group, row)), b)
 
 
-def _post_by_plans(b: Builder, group: Group) -> None:
-    """Members with the same constants and universes share a plan, unless they repeat a variable."""
+def _post_by_plans(
+    b: Builder, group: Group, planner: Planner, traits: Callable[[Variable], object]
+) -> None:
+    """Members share a plan if they have the same constants and their variables the same traits."""
     is_variable, variables = np.array(group.is_variable, np.bool_), b.network.variables
     plans: dict[tuple[object, ...], Recipe | None] = {}
     for block in _blocks(b, group):
         cells = block[:, is_variable]
         scopes = [list(map(variables.__getitem__, column)) for column in cells.T.tolist()]
         repeats = (np.diff(np.sort(cells)) == 0).any(axis=1).tolist()
-        universes = [map(attrgetter("universe"), column) for column in scopes]
-        keys = zip(repeats, *universes, *block[:, ~is_variable].T.tolist(), strict=True)
+        lazily = [map(traits, column) for column in scopes]  # a member may narrow the next one's
+        keys = zip(repeats, *lazily, *block[:, ~is_variable].T.tolist(), strict=True)
         for at, (key, *scope) in enumerate(zip(keys, *scopes, strict=True)):
             try:
                 plan = plans[key]
             except KeyError:
-                plan = plans[key] = None if repeats[at] else _plan(b, group, block[at].tolist())
+                plan = plans[key] = None if repeats[at] else planner(b, group, block[at].tolist())
             if plan is None:
                 post(fill(group.template, _arguments(group, block[at].tolist())), b)
             else:
@@ -96,8 +93,6 @@ def _arguments(group: Group, row: Row) -> list[Expr]:
 
 
 def _plan(b: Builder, group: Group, row: Row) -> Recipe | None:
-    """What serves every member with this row's constants and universes. It takes all the row's
-    variables."""
     template, variables = group.template, b.network.variables
     if isinstance(template, Extension):
         order = _variable_columns(group, template.terms)
@@ -122,6 +117,40 @@ def _plan(b: Builder, group: Group, row: Row) -> Recipe | None:
         return None
     recipe = predicate_recipe(b, shape, tuple([variables[row[at]].universe for at in order]))
     return None if recipe is None else _on_columns(group, order, recipe)
+
+
+def _is_one_range(condition: Condition) -> bool:
+    """Whether a sum meets it with no auxiliary variable, and none but a row's own."""
+    if isinstance(condition.operand, Domain):
+        return condition.op == "in" and len(condition.operand.ranges) == 1
+    return condition.op != "ne" and isinstance(condition.operand, int | Param)
+
+
+class _Rehearsal(LinearForm):
+    """Keeps what it would post, for any variables with the same bounds."""
+
+    planned: tuple[list[Variable], Recipe] | None = None
+
+    def _post(self, scope: list[Variable], weights: list[int], low: int, high: int) -> None:
+        really = super()._post
+        self.planned = scope, lambda others: really(others, weights, low, high)
+
+
+def _sum_plan(b: Builder, group: Group, row: Row) -> Recipe | None:
+    template, form = group.template, _Rehearsal(b)
+    assert isinstance(template, Sum)
+    if not (order := _variable_columns(group, template.terms)):
+        return None
+    for at, coefficient in zip(order, template.coefficients, strict=True):
+        form.add(b.network.variables[row[at]], coefficient)
+    condition = template.condition
+    varies = isinstance(condition.operand, Param)
+    form.meet(fill(condition, _arguments(group, row)) if varies else condition)
+    if form.planned is None:  # it always holds, or it narrows one variable
+        return None
+    scope, recipe = form.planned
+    columns = {cell: at for at, cell in enumerate(row) if group.is_variable[at]}
+    return _on_columns(group, [columns[x.id] for x in scope], recipe)
 
 
 def _on_columns(group: Group, order: list[int], recipe: Recipe) -> Recipe:
