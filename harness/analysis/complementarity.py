@@ -12,6 +12,7 @@ from harness.analysis.resampling import RESAMPLES, Units, interval
 
 LIMIT_SHARES = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1)
 SAMPLE_SHARES = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
+_CELLS_AT_ONCE = 1 << 21
 
 
 def p_in_samples(grid: Grid, units: Units, samples: NDArray[np.float32]) -> Floats:
@@ -19,18 +20,17 @@ def p_in_samples(grid: Grid, units: Units, samples: NDArray[np.float32]) -> Floa
 
     As |A \\ B| = |A| − |A ∩ B|, p = (min(|A|, |B|) − |A ∩ B|) / max(|A|, |B|).
     """
-    entrants, seeds, _ = grid.solved.shape
-    p = np.zeros((len(samples), entrants * (entrants - 1) // 2))
+    entrants, seeds, instances = grid.solved.shape
+    a, b = np.triu_indices(entrants, 1)
+    p, step = np.zeros((len(samples), len(a))), max(_CELLS_AT_ONCE // max(instances, 1), 32)
     for seed in range(seeds):
-        solved = grid.solved[:, seed].astype(np.float32)
-        sizes = (samples @ units.totals(solved).T).astype(float)
-        start = 0
-        for a in range(entrants - 1):
-            both = samples @ units.totals(solved[a] * solved[a + 1 :]).T
-            mine, theirs = sizes[:, a, None], sizes[:, a + 1 :]
-            larger = np.maximum(mine, theirs).clip(min=1)
-            p[:, start : start + both.shape[1]] += (np.minimum(mine, theirs) - both) / larger
-            start += both.shape[1]
+        solved = grid.solved[:, seed]
+        sizes = (samples @ units.totals(solved.astype(np.float32)).T).astype(float)
+        for block in (slice(start, start + step) for start in range(0, len(a), step)):
+            common = (solved[a[block]] & solved[b[block]]).astype(np.float32)
+            both = samples @ units.totals(common).T
+            mine, theirs = sizes[:, a[block]], sizes[:, b[block]]
+            p[:, block] += (np.minimum(mine, theirs) - both) / np.maximum(mine, theirs).clip(min=1)
     return np.asarray(p / seeds)
 
 
@@ -98,9 +98,9 @@ def sample_study(grid: Grid, shares: Sequence[float] = SAMPLE_SHARES) -> pd.Data
     """Spearman's ρ between the pairs' ranking on a sample and on all instances: a row a sample."""
     units = Units.single(grid)
     whole = standard_ranks(p_of_pairs(grid)[None])[0]
-    tables = []
+    tables, places = [], units.shuffles(RESAMPLES)
     for size in sorted({max(1, round(share * len(units))) for share in shares}):
-        sampled = p_in_samples(grid, units, units.subsets(size, RESAMPLES))
+        sampled = p_in_samples(grid, units, (places < size).astype(np.float32))
         rho = standard_ranks(sampled) @ whole
         tables.append(pd.DataFrame({"size": size, "share": size / len(units), "rho": rho}))
     return pd.concat(tables, ignore_index=True)

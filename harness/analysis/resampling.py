@@ -57,8 +57,12 @@ class Units:
 
     def subsets(self, size: int, count: int) -> NDArray[np.float32]:
         """Which units each of `count` samples takes, without replacement."""
-        taken = np.tile(np.arange(len(self)) < size, (count, 1))
-        return generator().permuted(taken, axis=1).astype(np.float32)
+        return (self.shuffles(count) < size).astype(np.float32)
+
+    def shuffles(self, count: int) -> NDArray[np.int32]:
+        """Each unit's place in each of `count` random orders."""
+        places = np.tile(np.arange(len(self), dtype=np.int32), (count, 1))
+        return generator().permuted(places, axis=1, out=places)
 
 
 def sign_flips(units: int) -> Iterator[Floats]:

@@ -1,14 +1,17 @@
 """A document as one HTML page that needs no network."""
 
 import json
+import os
+from contextlib import suppress
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 
-import vl_convert
 from jinja2 import Environment, FileSystemLoader
 
 from harness.report.charts import spec
 from harness.report.document import Document, Table
+from solvers.cache import cache_folder
 
 _EXPOSE = "window.vegaEmbed = vegaEmbed;"
 
@@ -34,7 +37,19 @@ def page(document: Document) -> str:
 
 @cache
 def _vega() -> str:
-    return vl_convert.javascript_bundle(_EXPOSE).replace("</script", r"<\/script")
+    """Bundling takes over a second, so the bundle is kept."""
+    kept = cache_folder("vega") / f"{version('vl-convert-python')}.js"
+    with suppress(OSError):
+        return kept.read_text("utf-8")
+    import vl_convert
+
+    bundle = vl_convert.javascript_bundle(_EXPOSE).replace("</script", r"<\/script")
+    with suppress(OSError):
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        draft = kept.with_suffix(f".{os.getpid()}")
+        draft.write_text(bundle, "utf-8")
+        draft.replace(kept)
+    return bundle
 
 
 def _sources(table: Table) -> list[dict[str, list[str]]]:

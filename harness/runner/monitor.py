@@ -59,7 +59,7 @@ class Monitor:
     def run(self, launch: Launch) -> Trace:
         self._limits = launch.limits
         self._tree = tree = Tree()
-        self._capture = capture = Capture(self._clock)
+        capture = Capture(self._clock)
         self._stopped_by: Limit | None = None
         self._unseen = 0.0  # the longest time between samples
         self._native = not launch.command

@@ -1,15 +1,18 @@
 """ASlib scenarios: a YAML description, and the runs in ARFF."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import pandas as pd
 import yaml
 
 from harness.store.delimited import Rows, text_of
 from harness.store.records import Ending
-from harness.store.results import Results
 from solvers.errors import InputError
+
+if TYPE_CHECKING:
+    from harness.store.results import Results
 
 DESCRIPTION, RUNS = "description.txt", "algorithm_runs.arff"
 _VALUE = re.compile(r"""\s*(?:'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)"|([^,]*?))\s*,""")
@@ -38,7 +41,9 @@ def read(folder: Path, encoding: str) -> tuple[Rows, float | None]:
         cutoff = None if cutoff in (None, "?") else float(cutoff)
     except (yaml.YAMLError, KeyError, TypeError, ValueError) as error:
         cause = " ".join(str(error).split())
-        raise InputError(f"{path}: not an ASlib description: missing or bad {cause}") from error
+        if isinstance(error, KeyError | TypeError):
+            cause = "it needs performance_measures and performance_type"
+        raise InputError(f"{path}: not an ASlib description: {cause}") from error
     if not timed:
         raise InputError(f"{path}: this scenario measures no runtime")
     return _rows(folder / RUNS, str(timed[0]), encoding), cutoff
@@ -68,7 +73,7 @@ def _rows(path: Path, runtime: str, encoding: str) -> Rows:
         yield line, {name: values[attributes.index(column)] for name, column in ours.items()}
 
 
-def scenario(results: Results) -> dict[str, str]:
+def scenario(results: "Results") -> dict[str, str]:
     """The files of a scenario, by name. It has no instance features."""
     clock = "cpu_s" if results.limits.cpu_s else "wall_s"
     cutoff = getattr(results.limits, clock)
@@ -95,20 +100,24 @@ def scenario(results: Results) -> dict[str, str]:
             for name in runs["entrant"].unique()
         },
     }
-    table = pd.DataFrame(
-        {
-            "instance_id STRING": runs["instance"].map(_quoted),
-            "repetition NUMERIC": runs.groupby("entrant")["seed"].rank(method="dense").astype(int),
-            "algorithm STRING": runs["entrant"].map(_quoted),
-            # Readers of ASlib take a runtime below the cutoff for a success.
-            "runtime NUMERIC": runs[clock].where(runs["solved"], cutoff),
-            "runstatus {ok, timeout, memout, not_applicable, crash, other}": [
-                _RUNSTATUS.get(outcome, "other") for outcome in runs["outcome"]
-            ],
-        }
-    )
-    lines = ["@RELATION algorithm_runs", "", *(f"@ATTRIBUTE {name}" for name in table), "", "@DATA"]
-    lines += [",".join(map(str, row)) for row in table.itertuples(index=False)]
+    columns: dict[str, Iterable[object]] = {
+        "instance_id STRING": runs["instance"].map(_quoted),
+        "repetition NUMERIC": runs.groupby("entrant")["seed"].rank(method="dense").astype(int),
+        "algorithm STRING": runs["entrant"].map(_quoted),
+        # Readers of ASlib take a runtime below the cutoff for a success.
+        "runtime NUMERIC": runs[clock].where(runs["solved"], cutoff),
+        "runstatus {ok, timeout, memout, not_applicable, crash, other}": [
+            _RUNSTATUS.get(outcome, "other") for outcome in runs["outcome"]
+        ],
+    }
+    lines = [
+        "@RELATION algorithm_runs",
+        "",
+        *(f"@ATTRIBUTE {name}" for name in columns),
+        "",
+        "@DATA",
+    ]
+    lines += [",".join(map(str, row)) for row in zip(*columns.values(), strict=True)]
     return {
         DESCRIPTION: yaml.safe_dump(description, allow_unicode=True),
         RUNS: "\n".join(lines) + "\n",

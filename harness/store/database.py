@@ -74,7 +74,7 @@ def connect(folder: Path, *, create: bool = False) -> sqlite3.Connection:
         raise InputError(f"{folder}: not a results folder: {cause}")
     # Readers too open it for writing where they may, to roll back a killed runner's transaction.
     address = f"{path.absolute().as_uri()}?mode={'rwc' if create else 'rw'}"
-    with explained(folder):
+    with explained(folder, UnicodeError):
         database = sqlite3.connect(address, uri=True, timeout=600)
         try:
             database.execute("PRAGMA trusted_schema = OFF")

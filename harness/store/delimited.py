@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Collection, Iterator, Mapping
 from decimal import Decimal
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
@@ -30,6 +31,7 @@ def text_of(path: Path, encoding: str = "utf-8-sig") -> str:
         raise InputError(str(error)) from error
 
 
+@lru_cache(maxsize=1024)
 def word(text: str) -> str:
     """A heading or a status, without the differences of case and spacing."""
     return " ".join(text.casefold().replace("_", " ").replace("-", " ").split())

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, cast
 from harness.store import aslib, delimited
 from harness.store.delimited import Numbers, Rows, word
 from harness.store.records import Ending, EntrantFacts, InstanceFacts, Kind, Limits, Run, family_of
-from harness.store.verdicts import SENSES, TRUTHS, VERDICTS
+from harness.store.verdicts import SENSES, TRUTHS, VERDICTS, verdict
 from harness.store.writer import Writer
 from solvers.errors import InputError, unknown
 from solvers.outcome import Status
@@ -23,7 +23,6 @@ COLUMNS = (
     *("outcome", "family", "sense", "solver", "hardware", "message"),
 )
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2}[.,]000")
-_GRAVITY = dict.fromkeys(Ending, 2) | {Ending.SOLVED: 0, Ending.GAVE_UP: 1, Ending.WRONG: 3}
 _BLANKS = {"", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none"}
 
 
@@ -114,8 +113,8 @@ class _Reader:
             raise InputError(f"{self.source}: holds no runs")
 
     def _row(self, line: int, cells: dict[str, str], place: str) -> _Row:
-        verdict = self._verdict(cells, place)
-        status, outcome = verdict or (Status.UNKNOWN, Ending.GAVE_UP)
+        said = self._verdict(cells, place)
+        status, outcome = said or (Status.UNKNOWN, Ending.GAVE_UP)
         self.clock = clock = "cpu_s" if "cpu_s" in cells else "wall_s"
         answered = outcome == Ending.SOLVED
         values = {
@@ -133,34 +132,23 @@ class _Reader:
             status = Status.UNKNOWN if values["objective"] is None else Status.SAT
         # A run stopped at the limit takes a moment to end. Any later, its bound is undated.
         # An unknown word may mean that the solution was invalid.
-        if (spent or 0) > 1.05 * self.limit + 1 or verdict is None:
+        if (spent or 0) > 1.05 * self.limit + 1 or said is None:
             values["objective"] = None
         return _Row(
             line, status, outcome, tuple(values.values()), cells.get("hardware", ""), message
         )
 
     def _verdict(self, cells: dict[str, str], place: str) -> tuple[Status, Ending] | None:
-        """A run is solved only if no column says otherwise. None for an unknown word."""
-        texts = {column: cells[column] for column in ("status", "outcome") if cells.get(column)}
-        unknown_words = [text for text in texts.values() if word(text) not in VERDICTS]
-        if unknown_words or not (texts or "solved" in cells):
+        status, outcome = cells.get("status", ""), cells.get("outcome", "")
+        unknown_words = [text for text in (status, outcome) if text and word(text) not in VERDICTS]
+        if unknown_words or not (status or outcome or "solved" in cells):
             self.found.unknown_words[unknown_words[0] if unknown_words else ""] += 1
             return None
-        said = [VERDICTS[word(text)] for text in texts.values()]
-        status = next((one for one, _ in said if one != Status.UNKNOWN), Status.UNKNOWN)
-        endings = [ending for _, ending in said]
-        if "status" in texts:
-            self.found.words[texts["status"].upper()] += 1
-        # We export a run that came with no verdict, such as ASlib's, as UNKNOWN and solved.
-        if [word(text) for text in texts.values()] == ["unknown", "solved"]:
-            endings = [Ending.SOLVED]
-        outcome = max(reversed(endings), key=_GRAVITY.__getitem__, default=Ending.SOLVED)
-        if "solved" in cells:
-            if word(cells["solved"]) not in TRUTHS:
-                raise InputError(f"{place}: solved is {cells['solved']!r}, not 0 or 1")
-            if outcome == Ending.SOLVED and not TRUTHS[word(cells["solved"])]:
-                outcome = Ending.GAVE_UP
-        return status, outcome
+        if status:
+            self.found.words[status.upper()] += 1
+        if (solved := TRUTHS.get(word(cells.get("solved", "1")))) is None:
+            raise InputError(f"{place}: solved is {cells['solved']!r}, not 0 or 1")
+        return verdict(word(status), word(outcome), solved)
 
     def _note_sense(self, cells: dict[str, str], optimised: bool, place: str) -> None:
         instance, sense = cells["instance"], word(cells.get("sense", ""))

@@ -1,18 +1,20 @@
 """CSV in which a name stays text, and is never a formula to a spreadsheet."""
 
 import re
+from typing import TYPE_CHECKING
 
-import pandas as pd
+if TYPE_CHECKING:
+    import pandas as pd
 
 _FORMULA = re.compile(r"^(?='*\s*[=+\-@]|'*[\t\r])")
 _GUARD = re.compile(r"^'(?='*\s*[=+\-@]|'*[\t\r])")
 
 
-def to_csv(frame: pd.DataFrame) -> str:
+def to_csv(frame: "pd.DataFrame") -> str:
     def guarded(value: object) -> object:
         return _FORMULA.sub("'", value) if isinstance(value, str) else value
 
-    texts = [name for name in frame if not pd.api.types.is_numeric_dtype(frame[name])]
+    texts = [name for name in frame if frame[name].dtype.kind == "O"]
     frame = frame.assign(
         **{str(name): frame[name].astype("category").map(guarded) for name in texts}
     )
@@ -20,4 +22,4 @@ def to_csv(frame: pd.DataFrame) -> str:
 
 
 def unguarded(text: str) -> str:
-    return _GUARD.sub("", text)
+    return _GUARD.sub("", text) if text[:1] == "'" else text

@@ -1,5 +1,7 @@
 """The words that other tools use for how a run ended."""
 
+from functools import cache
+
 from harness.store.records import Ending
 from solvers.outcome import Status
 
@@ -25,3 +27,15 @@ TRUTHS = dict.fromkeys(["1", "1.0", "true", "yes"], True) | dict.fromkeys(
     ["0", "0.0", "false", "no", ""], False
 )
 SENSES = {f"{kind}{end}": kind for kind in ("min", "max") for end in ("", "imise", "imize")}
+_GRAVITY = dict.fromkeys(Ending, 2) | {Ending.SOLVED: 0, Ending.GAVE_UP: 1, Ending.WRONG: 3}
+
+
+@cache
+def verdict(status: str, outcome: str, solved: bool) -> tuple[Status, Ending]:
+    """From the words of three columns. A run is solved only if none of them says otherwise."""
+    if (status, outcome) == ("unknown", "solved"):  # as we export a run that came from ASlib
+        status = ""
+    said = [VERDICTS[word] for word in (status, outcome) if word]
+    claim = next((one for one, _ in said if one != Status.UNKNOWN), Status.UNKNOWN)
+    endings = [*(ending for _, ending in said[::-1]), Ending.SOLVED if solved else Ending.GAVE_UP]
+    return claim, max(endings, key=_GRAVITY.__getitem__)

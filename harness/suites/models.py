@@ -2,6 +2,7 @@
 
 import fcntl
 import hashlib
+import json
 import os
 import re
 import subprocess
@@ -34,10 +35,7 @@ def compile_model(path: Path | str, data: Data = None, variant: str | None = Non
         raise InputError(f"{path}: no such model")
     items = _items(data)
     files = {item: Path(item).absolute() for item in items if item.lower().endswith(".json")}
-    for item, file in files.items():
-        if not file.is_file():
-            raise InputError(f"{item}: no such data file for the model {path}")
-    contents = [files[item].read_bytes() if item in files else item for item in items]
+    contents = [_data_file(item, path) if item in files else item for item in items]
     sources = [source.read_bytes() for source in sources_of(model)]
     identity = _CACHE_FORMAT, version("pycsp3"), sources, contents, variant
     folder = cache_folder("models") / hashlib.sha256(repr(identity).encode()).hexdigest()[:32]
@@ -49,8 +47,16 @@ def compile_model(path: Path | str, data: Data = None, variant: str | None = Non
         with (folder / "lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             if not target.exists():
+                for item in files:
+                    _require_json(item)
                 _compile(model, contents, variant, target)
     return target
+
+
+def _data_file(name: str, model: Path | str) -> bytes:
+    if not Path(name).is_file():
+        raise InputError(f"{name}: no such data file for the model {model}")
+    return Path(name).read_bytes()
 
 
 def _items(data: Data) -> list[str]:
@@ -60,6 +66,14 @@ def _items(data: Data) -> list[str]:
         inner = data[1:-1] if data[:1] + data[-1:] in ("[]", "()") else data
         return [item.strip() for item in inner.split(",")]
     return [str(data)] if isinstance(data, int | str | Path) else [str(item) for item in data]
+
+
+def _require_json(name: str) -> None:
+    """PyCSP3 would end in a traceback that names only our copy of the file."""
+    try:
+        json.loads(Path(name).read_text("utf-8-sig"))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{name}: not valid JSON in UTF-8: {error}") from error
 
 
 def _compile(model: Path, data: list[bytes | str], variant: str | None, target: Path) -> None:
@@ -92,5 +106,5 @@ def _compile(model: Path, data: list[bytes | str], variant: str | None, target: 
         if run.returncode != 0 or not output.exists():
             lines = harmless(run.stdout).strip().splitlines()[-_SHOWN_LINES:]
             said = "\n".join(lines) or "it wrote no instance: is it a PyCSP3 model?"
-            raise InputError(f"{model}: the model failed:\n{said}")
+            raise InputError(f"{model}: the model failed to make {target.stem}:\n{said}")
         output.replace(target)

@@ -170,6 +170,7 @@ OPENERS = [
         (altered("DROP TABLE runs; DROP TABLE hashes"), "damaged"),
         (lambda path: path.write_bytes(path.read_bytes()[:9000]), "damaged"),
         (lambda path: path.write_text("instance,entrant\n" * 99), "damaged"),
+        (lambda path: path.write_bytes(path.read_bytes().replace(b"CREA", b"CR\xa1A")), "damaged"),
     ],
 )
 def test_a_damaged_or_newer_folder_is_named_and_left_alone(arena, line, harm, words):

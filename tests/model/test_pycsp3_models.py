@@ -77,3 +77,9 @@ def test_a_missing_model_or_data_file_is_named(tmp_path):
         compile_model(tmp_path / "gone.py")
     with pytest.raises(InputError, match=r"gone\.json: no such data file"):
         compile_model(MODELS / "project.py", "gone.json")
+
+
+def test_data_that_is_no_json_is_named_with_its_line(tmp_path):
+    (tmp_path / "n.json").write_text('{"n": 4,\n}')
+    with pytest.raises(InputError, match=r"n\.json: not valid JSON.*line 2"):
+        compile_model(MODELS / "queens.py", tmp_path / "n.json")

@@ -7,6 +7,9 @@ from lxml import etree, html
 from markdown_it import MarkdownIt
 
 from harness.report import Report
+from harness.store.exporting import export_results
+from harness.store.records import Ending, Run
+from solvers.outcome import Status
 
 NAMES = [
     "</script><img src=x onerror=\"document.title='run'\">",
@@ -36,6 +39,26 @@ def test_names_are_no_formulas_in_csv(awkward):
     rows = list(csv.DictReader(io.StringIO(awkward.render("csv"))))
     assert "'=SUM(A1)" in [row["entrant"] for row in rows]
     assert (rows[0]["clock"], rows[0]["limit"], rows[0]["profile"]) == ("CPU time", "10.0", "luby")
+
+
+def test_names_are_no_formulas_in_an_export(awkward, tmp_path):
+    export_results(awkward.folders[0].folder, tmp_path / "runs.csv")
+    cells = {cell for row in csv.reader((tmp_path / "runs.csv").open()) for cell in row}
+    assert {"'=SUM(A1)", "'@two"} <= cells and not [c for c in cells if c.startswith(("=", "@"))]
+
+
+def test_a_solvers_last_words_stay_text(results, arena):
+    words = "=1 <img src=x> \\input{x} \x1b[2J"
+    folder = results({"a": [Run(Status.SAT, Ending.WRONG, cpu_s=1, message=words, log=words), 1]})
+    report = Report(folder)
+    page = html.fromstring(report.render("html"))
+    assert "<img src=x>" in page.get_element_by_id("table-wrong").text_content()
+    assert not page.xpath("//img")
+    assert "<img" not in MarkdownIt().render(report.render("md"))
+    assert r"\textbackslash{}input\{x\}" in report.render("latex")
+    assert "'=1 <img" in report.render("csv", ["wrong"])
+    for shown in arena("status", folder).stdout, arena("replay", folder, 1, "--show").stdout:
+        assert "<img" in shown and "\x1b" not in shown
 
 
 def test_names_cannot_steer_a_terminal(results):

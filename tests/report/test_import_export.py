@@ -204,6 +204,15 @@ def test_an_exported_scenario_imports_with_the_same_scores(varied, tmp_path):
         import_results(tmp_path / "scenario", tmp_path / "higher", 11)
 
 
+@pytest.mark.parametrize(
+    ("text", "message"), [("", "needs performance_measures"), ("a: b\n\tc: d", "line 2")]
+)
+def test_a_bad_scenario_is_refused_with_the_cause(tmp_path, text, message):
+    (tmp_path / "description.txt").write_text(text)
+    with pytest.raises(InputError, match=f"not an ASlib description: .*{message}"):
+        import_results(tmp_path, tmp_path / "out")
+
+
 def test_aslib_csp_2010_gives_its_published_figures(shared, tmp_path):
     import_results(shared / "outside-results/aslib-csp-2010", tmp_path)
     table = Report(tmp_path, selection=Selection(over="all", par=10)).table("scores")
