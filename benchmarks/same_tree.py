@@ -19,6 +19,8 @@ from harness.runner import run_experiment
 from harness.runner.tiny import UNSATISFIABLE
 from harness.store import load
 
+TARGET = 2.0
+RATIO = "× faster of ACE, Choco"
 ENTRANTS = {
     "arena": {"config": "dom", "profile": "plain"},
     "ACE": {
@@ -65,10 +67,28 @@ def compare(runs: pd.DataFrame) -> pd.DataFrame:
     table.insert(2, "fails", fails["arena"])
     same = (nodes["arena"] == nodes["ACE"]) & (fails["arena"] == fails["ACE"])
     table.insert(3, "same as ACE", same.map({True: "yes", False: "no"}))
-    table["× faster of ACE, Choco"] = (rates["arena"] / rates[["ACE", "Choco"]].max(axis=1)).round(
-        1
-    )
+    table[RATIO] = rates["arena"] / rates[["ACE", "Choco"]].max(axis=1, skipna=False)
     return table
+
+
+def targets() -> list[tuple[str, str, str, bool]]:
+    """For each class: what is measured, its target, its figure, and whether that holds."""
+    with TemporaryDirectory() as scratch:
+        table = compare(measure(Path(scratch), list(CLASSES), 1))
+    found = []
+    for name in CLASSES:
+        row = table.loc[f"{name}-0"].to_dict()
+        same = row["same as ACE"] == "yes"
+        measured = f"{row[RATIO]:.2f} × ({row['arena fails/s']:,.0f} fails/s)"
+        found.append(
+            (
+                f"the same tree, {name}",
+                f"at least {TARGET:g} × the fails per second of the faster of ACE and Choco",
+                measured if same else f"{measured}, on a tree that is not ACE's",
+                same and bool(row[RATIO] >= TARGET),
+            )
+        )
+    return found
 
 
 def main() -> None:
@@ -81,7 +101,7 @@ def main() -> None:
         runs = measure(
             options.out or Path(scratch), options.classes or list(CLASSES), options.seeds
         )
-    print(compare(runs).to_markdown(floatfmt=",.10g", intfmt=","))
+    print(compare(runs).round({RATIO: 1}).to_markdown(floatfmt=",.10g", intfmt=","))
 
 
 if __name__ == "__main__":

@@ -2,22 +2,28 @@
 
 from typing import Final, final
 
+from librt.vecs import append, vec
 from mypy_extensions import i64
 
 from solvers.engine.causes import Causes
 from solvers.engine.propagator import BOUNDS, DOMAIN, FIXED
-from solvers.engine.stack import Stack
 from solvers.engine.state import State
 from solvers.engine.variable import Variable
 
 
-def exclude(x: Variable, low: i64, high: i64) -> bool:
-    return x.remove(low) if low == high else x.remove_range(low, high)
+@final
+class Step:
+    """The variable with this id lies in `low..high`, or, unless `positive`, it does not."""
+
+    def __init__(self) -> None:
+        self.variable: i64 = 0
+        self.low: i64 = 0
+        self.high: i64 = 0
+        self.positive = True
 
 
 class Brancher:
-    """Holds the current branch. Step i says that variable `variables[i]` lies in
-    `lows[i]..highs[i]`, or, unless `positive[i]`, that it does not. It never propagates.
+    """Holds the current branch, which is `steps[:length]`. It never propagates.
 
     With `backjumping`, a retreat first drops the decisions that played no part in the dead end.
     """
@@ -25,10 +31,8 @@ class Brancher:
     def __init__(self, state: State, backjumping: bool = False) -> None:
         self.state: Final = state
         self.trail: Final = state.trail
-        self.variables: Final = Stack()
-        self.lows: Final = Stack()
-        self.highs: Final = Stack()
-        self.positive: Final = Stack()
+        self.steps = vec[Step]()
+        self.length: i64 = 0
         self.resumed: Variable | None = None  # after `retreat`: the next decision must be on it
         causes = Causes(state) if backjumping else None
         self.causes: Final = causes
@@ -39,10 +43,11 @@ class Brancher:
         """Keeps x to `low..high`, where it has a value."""
         self.trail.push()
         self.state.depth += 1
-        self.variables.push(x.id)
-        self.lows.push(low)
-        self.highs.push(high)
-        self.positive.push(1)
+        if self.length == len(self.steps):
+            self.steps = append(self.steps, Step())
+        step = self.steps[self.length]
+        step.variable, step.low, step.high, step.positive = x.id, low, high, True
+        self.length += 1
         if self.causes is not None:
             self.causes.decided(x, low == high)
         if low == high:
@@ -60,7 +65,7 @@ class Brancher:
             self.trail.pop()
         self.state.depth = 0
         self.resumed = None
-        self._shorten(0)
+        self.length = 0
         if self.causes is not None:
             self.causes.clear()
 
@@ -73,7 +78,7 @@ class Brancher:
         if self.causes is not None:
             deepest = self.causes.deepest()
             while self.state.depth > deepest:
-                self._shorten(self._latest())
+                self.length = self._latest()
                 self.state.depth -= 1
                 for _ in range(levels):
                     self.trail.pop()
@@ -81,26 +86,23 @@ class Brancher:
 
     def refute_latest(self) -> Variable | None:
         """Undoes the latest decision and excludes its values. None if that leaves no others."""
-        step = self._latest()
-        self._shorten(step + 1)
-        self.positive.items[step] = 0
+        latest = self._latest()
+        step = self.steps[latest]
+        step.positive = False
+        self.length = latest + 1
         self.trail.pop()
         self.state.depth -= 1
-        number = self.variables.items[step]
-        x = self.state.variables[number]
-        left = exclude(x, self.lows.items[step], self.highs.items[step])
+        x = self.state.variables[step.variable]
+        left = x.remove(step.low) if step.low == step.high else x.remove_range(step.low, step.high)
         if self.causes is not None:
             self.causes.refuted(x, not left)
         return x if left else None
 
     def _latest(self) -> i64:
-        step = self.positive.size - 1
-        while self.positive.items[step] == 0:
-            step -= 1
-        return step
-
-    def _shorten(self, steps: i64) -> None:
-        self.variables.size = self.lows.size = self.highs.size = self.positive.size = steps
+        at = self.length - 1
+        while not self.steps[at].positive:
+            at -= 1
+        return at
 
 
 @final

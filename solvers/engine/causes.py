@@ -5,7 +5,7 @@ from typing import Final, final
 from librt.vecs import vec
 from mypy_extensions import i64
 
-from solvers.engine.queue import MAX_JOURNAL, Listener
+from solvers.engine.journal import MAX_JOURNAL, Listener
 from solvers.engine.stack import Stack
 from solvers.engine.state import State
 from solvers.engine.variable import Variable

@@ -15,6 +15,9 @@ class Marks:
         self.size: i64 = 0
         self._present: Final = vec[u8]([0] * limit)
 
+    def has(self, item: i64) -> bool:
+        return self._present[item] != 0
+
     def add(self, item: i64) -> None:
         if self._present[item] == 0:
             self._present[item] = 1
@@ -28,7 +31,3 @@ class Marks:
         self._present[item] = 0
         self.size = size
         return item
-
-    def clear(self) -> None:
-        while self.size > 0:
-            self.pop()

@@ -20,7 +20,7 @@ class Network:
     def __init__(self, queue: Queue) -> None:
         self.queue: Final = queue
         self.meter: Final = queue.meter
-        self.trail: Final = Trail()
+        self.trail: Final = Trail(queue.variables)
         self.variables: Final[list[Variable]] = []
         self.propagators: Final[list[Propagator]] = []
         self.declared: i64 = 0
@@ -31,7 +31,7 @@ class Network:
     def add_variable(self, universe: Universe) -> Variable:
         variable = Variable(len(self.variables), universe, self.trail, self.queue)
         self.variables.append(variable)
-        self.queue.variables = append(self.queue.variables, variable)
+        self.queue.variables = self.trail.variables = append(self.queue.variables, variable)
         return variable
 
     def add_propagator(self, propagator: Propagator) -> None:

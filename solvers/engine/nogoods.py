@@ -2,152 +2,151 @@
 
 from typing import Final, final
 
-from librt.vecs import vec
+from librt.vecs import append, vec
 from mypy_extensions import i64
 
-from solvers.engine.branchers import Brancher, exclude
+from solvers.engine.branchers import Brancher, Step
 from solvers.engine.network import Network
 from solvers.engine.propagator import AT_ONCE, BOUNDS, FIXED, Propagator
-from solvers.engine.stack import Stack
+from solvers.engine.trail import Cells
 from solvers.engine.variable import Variable
 
 BUCKETS: Final[i64] = 32
 
+# The cells of a branch: its first decision that does not hold, and its first step not yet watched.
+OPEN: Final[i64] = 0
+UNWATCHED: Final[i64] = 1
+
+
+@final
+class Watches:
+    """The watched steps on one variable, in chains that backtracking shortens. Single values are
+    spread over buckets; wider intervals have one."""
+
+    def __init__(self, x: Variable, heads: Cells) -> None:
+        self.x: Final = x
+        self.heads: Final = heads
+
+    def bucket(self, value: i64) -> i64:
+        return value & (len(self.heads.values) - 1)
+
+
+@final
+class Learnt:
+    """A step of an earlier branch, whose steps stop before `end` and share the cells `progress`."""
+
+    def __init__(self, step: Step, watches: Watches, progress: Cells, end: i64) -> None:
+        self.x: Final = watches.x
+        self.low: Final = step.low
+        self.high: Final = step.high
+        self.positive: Final = step.positive
+        self.watches: Final = watches
+        self.progress: Final = progress
+        self.end: Final = end
+        self.following: i64 = -1  # in its chain
+
+    def holds(self) -> bool:
+        return self.x.lo >= self.low and self.x.hi <= self.high
+
+    def possible(self) -> bool:
+        if self.low == self.high:
+            return self.x.has(self.low)
+        return self.x.hi >= self.low and self.x.lo <= self.high
+
+    def deny(self) -> bool:
+        return self.x.remove_range(self.low, self.high)
+
 
 @final
 class Nogoods(Propagator):
-    """No nogood has all its literals true: two watched literals. A check is one literal looked at.
+    """No refuted step of an earlier branch holds together with all the decisions before it.
+    It prunes as unit propagation does. A check is one step looked at.
 
-    A literal says that a variable lies in an interval. The nogoods of one branch share its
-    positive decisions, so they take space linear in its length: nogood g has the literals from
-    `starts[g]` up to `ends[g]`, and `owns[g]`, which stands at position `ends[g]`.
-
-    Its watches 2g and 2g + 1 are chained in buckets: by variable and value for single values,
-    and one more bucket a variable for wider intervals.
+    The nogoods of a branch extend one another (Lee, Lee and Zhong 2016), so those past its second
+    open decision can prune nothing: only the steps up to there are watched.
     """
 
     def __init__(self, network: Network) -> None:
         super().__init__(network, [], AT_ONCE)
-        self.variables: Final = vec[Variable](network.variables)
-        self.subjects: Final = Stack()
-        self.lows: Final = Stack()
-        self.highs: Final = Stack()
-        self.starts: Final = Stack()
-        self.ends: Final = Stack()
-        self.owns: Final = Stack()
-        self.positions: Final = Stack()
-        self.chain: Final = Stack()
-        self.heads: Final = Stack()
-        self.units: Final = Stack()
-        # By tag: twice the variable's id, plus 1 for intervals.
-        self.buckets: Final = vec[i64]([-1] * (2 * len(network.variables)))
+        self._variables: Final = vec[Variable](network.variables)
+        self._steps = vec[Learnt]()
+        self._watches = vec[Watches]()  # by tag
+        self._tags: Final = vec[i64]([-1] * (2 * len(network.variables)))  # values, then intervals
+        self._started: i64 = 0  # the steps before this one have been propagated
 
     def learn(self, branch: Brancher) -> None:
         """Call it before unwinding the branch, and `propagate` after."""
-        last = branch.positive.size - 1
-        while last >= 0 and branch.positive.items[last] != 0:
-            last -= 1
-        start = self.subjects.size
-        for step in range(last):
-            if branch.positive.items[step] != 0:
-                self._copy(branch, step)
-        end = start
-        for step in range(last + 1):
-            if branch.positive.items[step] != 0:
-                end += 1
-            elif end == start:
-                self.units.push(self._copy(branch, step))
-            else:
-                self.starts.push(start)
-                self.ends.push(end)
-                self.owns.push(self._copy(branch, step))
-                for position in range(end - 1, end + 1):
-                    self.positions.push(position)
-                    self.chain.push(-1)
-                    self._attach(self.chain.size - 1)
+        length = branch.length
+        while length > 0 and branch.steps[length - 1].positive:
+            length -= 1
+        if length > 0:
+            start: i64 = len(self._steps)
+            progress = Cells(self.trail, 2, start)
+            for step in branch.steps[:length]:
+                learnt = Learnt(step, self._watches_for(step), progress, start + length)
+                self._steps = append(self._steps, learnt)
 
     def propagate(self) -> bool:
-        while self.units.size > 0:
-            if not self._deny(self.units.pop()):
+        while self._started < len(self._steps):
+            first = self._steps[self._started]
+            self._started = first.end
+            if not self._revise(first.progress, first.end):
                 return False
         return True
 
     def react(self, tag: i64) -> bool:
-        number = tag >> 1
-        bucket = self.buckets[tag]
-        if tag & 1 == 0:
-            bucket += self.variables[number].lo & (BUCKETS - 1)
-        watch = self.heads.items[bucket]
-        self.heads.items[bucket] = -1
-        consistent = True
-        while watch >= 0:
-            following = self.chain.items[watch]
-            consistent = consistent and self._revise(watch)
-            self._attach(watch)
-            watch = following
-        return consistent
+        watches = self._watches[tag]
+        bucket = watches.bucket(watches.x.lo)
+        at = watches.heads.values[bucket]
+        while at >= 0:
+            step = self._steps[at]
+            self.meter.spend(1)
+            is_news = at >= step.progress.values[OPEN] and step.holds()
+            if is_news and not self._revise(step.progress, step.end):
+                return False
+            at = step.following
+        return True
 
-    def _revise(self, watch: i64) -> bool:
-        """Moves the watch off a true literal, or else denies the last one that is not true."""
-        nogood, twin = watch >> 1, watch ^ 1
-        position, other = self.positions.items[watch], self.positions.items[twin]
-        self.meter.spend(1)
-        if not self._holds(self._literal(nogood, position)):
+    def _revise(self, progress: Cells, end: i64) -> bool:
+        steps = self._steps
+        first = start = progress.values[OPEN]
+        while first < end and (not steps[first].positive or steps[first].holds()):
+            if not steps[first].positive and not steps[first].deny():
+                return False
+            first += 1
+        self.meter.spend(first - start)
+        if first == end or not steps[first].possible():
+            progress.put(OPEN, end)
             return True
-        last = self._literal(nogood, other)
-        if self._is_false(last):
-            return True
-        start, end = self.starts.items[nogood], self.ends.items[nogood]
-        for looked in range(end - start):
-            position = position - 1 if position > start else end
-            if position != other and not self._holds(self._literal(nogood, position)):
-                self.positions.items[watch] = position
-                self.meter.spend(looked)
-                return True
-        self.meter.spend(end - start)
-        return self._deny(last)
+        second = first + 1
+        while second < end and steps[second].positive == steps[second].holds():
+            second += 1
+        self.meter.spend(second - first)
+        if second < end and not steps[second].positive:
+            progress.put(OPEN, end)
+            return steps[first].deny()
+        progress.put(OPEN, first)
+        self._watch(max(first, progress.values[UNWATCHED]), min(second + 1, end))
+        progress.put(UNWATCHED, second + 1)
+        return True
 
-    def _literal(self, nogood: i64, position: i64) -> i64:
-        return self.owns.items[nogood] if position == self.ends.items[nogood] else position
+    def _watch(self, start: i64, end: i64) -> None:
+        for at in range(start, end):
+            step = self._steps[at]
+            if step.possible() and not step.holds():
+                bucket = step.watches.bucket(step.low)
+                step.following = step.watches.heads.values[bucket]
+                step.watches.heads.put(bucket, at)
 
-    def _subject(self, literal: i64) -> Variable:
-        number = self.subjects.items[literal]
-        return self.variables[number]
-
-    def _holds(self, literal: i64) -> bool:
-        x = self._subject(literal)
-        return x.lo >= self.lows.items[literal] and x.hi <= self.highs.items[literal]
-
-    def _is_false(self, literal: i64) -> bool:
-        x, low, high = self._subject(literal), self.lows.items[literal], self.highs.items[literal]
-        return not x.has(low) if low == high else x.hi < low or x.lo > high
-
-    def _deny(self, literal: i64) -> bool:
-        return exclude(self._subject(literal), self.lows.items[literal], self.highs.items[literal])
-
-    def _tag(self, literal: i64) -> i64:
-        tag = 2 * self.subjects.items[literal]
-        return tag if self.lows.items[literal] == self.highs.items[literal] else tag + 1
-
-    def _attach(self, watch: i64) -> None:
-        literal = self._literal(watch >> 1, self.positions.items[watch])
-        tag = self._tag(literal)
-        bucket = self.buckets[tag]
-        if tag & 1 == 0:
-            bucket += self.lows.items[literal] & (BUCKETS - 1)
-        self.chain.items[watch] = self.heads.items[bucket]
-        self.heads.items[bucket] = watch
-
-    def _copy(self, branch: Brancher, step: i64) -> i64:
-        literal = self.subjects.size
-        self.subjects.push(branch.variables.items[step])
-        self.lows.push(branch.lows.items[step])
-        self.highs.push(branch.highs.items[step])
-        tag = self._tag(literal)
-        if self.buckets[tag] < 0:
-            self.buckets[tag] = self.heads.size
-            self._subject(literal).watch(self, FIXED if tag & 1 == 0 else BOUNDS, tag)
-            count: i64 = BUCKETS if tag & 1 == 0 else i64(1)
-            for _ in range(count):
-                self.heads.push(-1)
-        return literal
+    def _watches_for(self, step: Step) -> Watches:
+        single = step.low == step.high
+        key = 2 * step.variable + (i64(0) if single else i64(1))
+        if self._tags[key] < 0:
+            x = self._variables[step.variable]
+            self._tags[key] = len(self._watches)
+            x.watch(self, FIXED if single else BOUNDS, len(self._watches))
+            buckets: i64 = 1
+            while single and buckets < min(x.universe.count, BUCKETS):
+                buckets *= 2
+            self._watches = append(self._watches, Watches(x, Cells(self.trail, buckets, -1)))
+        return self._watches[self._tags[key]]

@@ -2,17 +2,16 @@
 
 from typing import Final, final
 
-from librt.vecs import append, vec
+from librt.vecs import vec
 from mypy_extensions import i64
 
+from solvers.engine.journal import Journal
 from solvers.engine.meter import Meter
-from solvers.engine.propagator import AT_ONCE, ENTAILED, EVENT_BITS, LINEAR, Propagator
-from solvers.engine.stack import Stack
+from solvers.engine.propagator import AT_ONCE, ENTAILED, EVENT_BITS, FIXED, LINEAR, Propagator
 from solvers.engine.variable import Variable
 
 LOW_HALF: Final[i64] = 0xFFFFFFFF
 LOOKAHEAD: Final[i64] = 12
-MAX_JOURNAL: Final[i64] = 1 << 22
 
 
 @final
@@ -39,50 +38,15 @@ class Line:
         self.head = head + 1
         return self.items[head]
 
+    def clear(self) -> None:
+        self.head = self.tail = 0
+
     def _make_room(self) -> None:
         count = self.tail - self.head
         room = vec[i64]([0] * max(4 * count, 1024))
         for at in range(count):
             room[at] = self.items[self.head + at]
         self.items, self.head, self.tail = room, 0, count
-
-
-class Listener:
-    """Hears of each domain change while a journal is kept, just after it is made."""
-
-    def note(self, variable: i64, cause: i64) -> None:
-        raise NotImplementedError
-
-
-class Journal:
-    """The domain changes since `clear`, in order, each with its cause.
-
-    Change i took `removed[i]` values from `variables[i]`. The propagator `causes[i]` made it, woken
-    by the variable `sources[i]`; both are -1 for a decision. It keeps MAX_JOURNAL changes at most,
-    since bounds can creep through a billion values in one propagation.
-    """
-
-    def __init__(self) -> None:
-        self.variables: Final = Stack()
-        self.removed: Final = Stack()
-        self.causes: Final = Stack()
-        self.sources: Final = Stack()
-        self._listeners = vec[Listener]()
-
-    def tell(self, listener: Listener) -> None:
-        self._listeners = append(self._listeners, listener)
-
-    def record(self, variable: i64, removed: i64, cause: i64, source: i64) -> None:
-        if self.variables.size < MAX_JOURNAL:
-            self.variables.push(variable)
-            self.removed.push(removed)
-            self.causes.push(cause)
-            self.sources.push(source)
-        for at in range(len(self._listeners)):
-            self._listeners[at].note(variable, cause)
-
-    def clear(self) -> None:
-        self.variables.size = self.removed.size = self.causes.size = self.sources.size = 0
 
 
 class Queue:
@@ -121,6 +85,11 @@ class Queue:
             propagator.queued = True
             line = self.linear if propagator.priority <= LINEAR else self.costly
             line.add((self.source << 32) | propagator.id)
+
+    def hasten(self, propagator: Propagator) -> None:
+        """A costly propagator is cheap this time. If it is waiting already, it runs twice."""
+        propagator.queued = True
+        self.linear.add((self.source << 32) | propagator.id)
 
     def start(self) -> bool:
         """The first propagation: every propagator runs once, and then all that follows."""
@@ -172,33 +141,36 @@ class Queue:
 
     def _take_smallest(self) -> Variable:
         # A small domain prunes most, so failures come sooner. The short look keeps this O(1).
-        line, variables = self.changes, self.variables
-        best = line.head
-        smallest = variables[line.items[best]]
-        if smallest.size > 1 and best + 1 < line.tail:
-            ids = line.items
-            for at in range(best + 1, min(line.tail, best + LOOKAHEAD)):
-                if variables[ids[at]].size < smallest.size:
-                    best, smallest = at, variables[ids[at]]
-                    if smallest.size == 1:
+        line = self.changes
+        best = head = line.head
+        number = first = line.items[head]
+        least = self.variables[number].size
+        line.head = head + 1
+        if least > 1:
+            for at in range(head + 1, min(line.tail, head + LOOKAHEAD)):
+                other = line.items[at]
+                size = self.variables[other].size
+                if size < least:
+                    best, number, least = at, other, size
+                    if size == 1:
                         break
-            ids[best] = ids[line.head]
-        line.head += 1
-        return smallest
+            line.items[best] = first
+        return self.variables[number]
 
     def notify(self, x: Variable) -> bool:
-        events, changed_at, codes, watchers = x.events, x.changed_at, x.codes, x.watchers
+        events, changed_at = x.events, x.changed_at
         x.events = 0
         self.source = x.id
         self.meter.spend(1)
-        for at in range(len(codes)):
-            code = codes[at]
-            if code & events != 0:
-                propagator = watchers[at]
-                if propagator.seen < changed_at:
-                    self.running = propagator.id
-                    if not propagator.react(code >> EVENT_BITS):
-                        return False
+        fixed = events & FIXED != 0
+        start, end = i64(0) if fixed else x.eager_start, len(x.codes) if fixed else x.eager_end
+        for at in range(start, end):
+            code = x.codes[at]
+            if code & events != 0 and x.watchers[at].seen < changed_at:
+                propagator = x.watchers[at]
+                self.running = propagator.id
+                if not propagator.react(code >> EVENT_BITS):
+                    return False
         return True
 
     def _abandon(self, line: Line) -> None:
@@ -214,5 +186,8 @@ class Queue:
             self.culprit, self.trigger = self.running, self.source
             self.propagators[self.culprit].abandon()
             self.discard()
+        self.changes.clear()
+        self.linear.clear()
+        self.costly.clear()
         self.running = self.source = -1
         return consistent

@@ -1,9 +1,9 @@
-"""A growable stack of native integers."""
+"""Growable stacks of native integers."""
 
 from typing import final
 
 from librt.vecs import extend, vec
-from mypy_extensions import i64
+from mypy_extensions import i64, u64
 
 
 @final
@@ -15,20 +15,22 @@ class Stack:
         self.size: i64 = 0
 
     def push(self, item: i64) -> None:
-        size = self.size
-        if size == len(self.items):
-            self._grow()
-        self.size = size + 1
-        self.items[size] = item
+        at = self.claim(1)
+        self.items[at] = item
 
     def push_pair(self, item: i64, other: i64) -> None:
-        size = self.size
-        if size + 1 >= len(self.items):
-            self._grow()
-        self.size = size + 2
+        at = self.claim(2)
         items = self.items
-        items[size] = item
-        items[size + 1] = other
+        items[at] = item
+        items[at + 1] = other
+
+    def claim(self, count: i64) -> i64:
+        """Adds up to four entries for the caller to fill, and returns where they start."""
+        start = self.size
+        if start + count > len(self.items):
+            self._grow()
+        self.size = start + count
+        return start
 
     def pop(self) -> i64:
         size = self.size - 1
@@ -37,3 +39,24 @@ class Stack:
 
     def _grow(self) -> None:
         self.items = extend(self.items, self.items[:])
+
+
+@final
+class WordStack:
+    """`items[:size]` are the entries, which are unsigned. Set `size` to drop some."""
+
+    def __init__(self) -> None:
+        self.items = vec[u64]([0] * 4)
+        self.size: i64 = 0
+
+    def claim(self, count: i64) -> i64:
+        """Adds entries for the caller to fill, and returns where they start."""
+        start = self.size
+        self.size = start + count
+        if self.size > len(self.items):
+            self._grow()
+        return start
+
+    def _grow(self) -> None:
+        while self.size > len(self.items):
+            self.items = extend(self.items, self.items[:])

@@ -7,9 +7,8 @@ from librt.vecs import vec
 from mypy_extensions import i64
 
 from solvers.engine.incidence import Incidence, propagator_incidence
-from solvers.engine.marks import Marks
+from solvers.engine.journal import Journal
 from solvers.engine.network import Network
-from solvers.engine.queue import Journal
 from solvers.engine.variable import Variable
 
 
@@ -42,9 +41,6 @@ class State:
         self.structure: Any = None  # a `solvers.structure.Structure`, which is not compiled
         self.views: Final[dict[str, object]] = {}  # of the subproblem, shared by the orders
         self._incidence: Incidence | None = None
-        self._feeds: Final[list[Marks]] = []
-        self._reader: Marks | None = None
-        self._unshared: Final = Marks(len(network.variables))
         for place in range(len(self.candidates)):
             number = self.candidates[place].id
             self.places[number] = place
@@ -58,33 +54,3 @@ class State:
         if self._incidence is None:
             self._incidence = propagator_incidence(self.network)
         return self._incidence
-
-    def subscribe(self) -> Marks:
-        """A set of variable ids for `collect` to fill. It starts with all the candidates."""
-        feed = Marks(len(self.variables))
-        for x in self.candidates:
-            feed.add(x.id)
-        self._feeds.append(feed)
-        return feed
-
-    def collect(self, feed: Marks) -> None:
-        """Adds the variables that shrank or were restored since this feed last collected."""
-        if feed is not self._reader:
-            self._share()
-            self._reader = feed
-        touched, shared = self.trail.touched, len(self._feeds) > 1
-        for at in range(touched.size):
-            number = touched.items[at]
-            self.variables[number].touched = False
-            feed.add(number)
-            if shared:
-                self._unshared.add(number)
-        touched.size = 0
-
-    def _share(self) -> None:
-        # Idle orders catch up only when the reader changes, so they cost nothing at a node.
-        for feed in self._feeds:
-            if feed is not self._reader:
-                for at in range(self._unshared.size):
-                    feed.add(self._unshared.items[at])
-        self._unshared.clear()

@@ -37,15 +37,18 @@ class Variable:
         self.last: i64 = universe.count - 1
         self.events: i64 = 0  # not yet told to the watchers; other than 0 while queued
         self.changed_at: i64 = 0  # on the queue's clock
-        self.saved_at: i64 = 0  # the level of the latest snapshot
+        self.saved_at: i64 = 0  # the trail's stamp when it last heard of a change
         self.phase: i64 = universe.base  # the value that it was last fixed to
         self.small: Final = universe.count <= 64
         self.huge: Final = universe.huge
-        self.touched = False
+        self._plain: Final = universe.count <= 64 and universe.dense  # a bit for each integer
+        self._base: Final = universe.base
         self.id: Final = number
         self.universe: Final = universe
         self.watchers = vec[Propagator]()
         self.codes = vec[i64]()  # for each watcher: its tag, above the events that wake it
+        self.eager_start: i64 = 0  # watchers outside this span wait for it to be fixed
+        self.eager_end: i64 = 0
         self._trail: Final = trail
         self._queue: Final = queue
         self._bits = universe.words  # shared until the first hole
@@ -54,12 +57,18 @@ class Variable:
 
     def watch(self, propagator: Propagator, events: i64, tag: i64 = 0) -> None:
         """Calls `propagator.react(tag)` after any of these events."""
+        if events != FIXED:
+            if self.eager_end == 0:
+                self.eager_start = len(self.codes)
+            self.eager_end = len(self.codes) + 1
         self.watchers = append(self.watchers, propagator)
         self.codes = append(self.codes, (tag << EVENT_BITS) | events)
 
     # Reading, by value
 
     def has(self, value: i64) -> bool:
+        if self._plain:
+            return self.word & self._bit_of(value) != 0
         if value < self.lo or value > self.hi:
             return False
         index = self.universe.index(value)
@@ -171,12 +180,16 @@ class Variable:
     # Changing, by value
 
     def assign(self, value: i64) -> bool:
+        if self._plain:
+            return self.keep_word(self._bit_of(value))
         if value < self.lo or value > self.hi:
             return self._fail()
         index = self.universe.index(value)
         return self._clip(index, index) if index >= 0 else self._fail()
 
     def remove(self, value: i64) -> bool:
+        if self._plain:
+            return self.keep_word(~self._bit_of(value) & self.word)
         if value < self.lo or value > self.hi:
             return True
         index = self.universe.index(value)
@@ -222,15 +235,7 @@ class Variable:
     def keep_word(self, mask: u64) -> bool:
         """Keeps only these indices of a small domain."""
         word = self.word & mask
-        if word == self.word:
-            return True
-        if word == 0:
-            return self._fail()
-        self._save()
-        self.word = word
-        last = self.last if word & bit(self.last) != 0 else highest(word)
-        self._commit(lowest(word), last, popcount(word))
-        return True
+        return word == self.word or self._shrink_to(word)
 
     def keep(self, k: i64, mask: u64) -> bool:
         """Keeps only these among the indices 64k to 64k + 63."""
@@ -250,18 +255,33 @@ class Variable:
         self._commit(first, last, size)
         return True
 
+    def _bit_of(self, value: i64) -> u64:
+        index = value - self._base
+        return bit(index) if index >> 6 == 0 else u64(0)
+
+    def _shrink_to(self, word: u64) -> bool:
+        if word == 0:
+            return self._fail()
+        self._save()
+        self.word = word
+        self._commit(lowest(word), highest(word), popcount(word))
+        return True
+
     def _clip(self, first: i64, last: i64) -> bool:
         """Keeps only `first..last`, a span within the bounds."""
         if first > last:
             return self._fail()
         if self.small:
             return self.keep_word(bits_from(first) & bits_upto(last))
-        first, last = self.next_index(first - 1), self.previous_index(last + 1)
-        if first > last:
-            return self._fail()
+        if self.size <= self.last - self.first:  # it has holes
+            first, last = self.next_index(first - 1), self.previous_index(last + 1)
+            if first > last:
+                return self._fail()
         if first == self.first and last == self.last:
             return True
-        if 2 * (last - first) < self.last - self.first:
+        if self.size > self.last - self.first:
+            size = last - first + 1
+        elif 2 * (last - first) < self.last - self.first:
             size = self._count(first, last)
         else:
             size = self.size - self._count(self.first, first - 1) - self._count(last + 1, self.last)
@@ -311,26 +331,20 @@ class Variable:
         self._words.put(k, self._bits[k] & ~gone)
 
     def _save(self) -> None:
-        if self.saved_at != self._trail.level:
+        if self.saved_at != self._trail.stamp:
             self._trail.save(self)
 
     def _commit(self, first: i64, last: i64, size: i64) -> None:
-        events = DOMAIN
-        if first != self.first:
-            self.first = first
-            self.lo = self.universe.value(first)
-            events |= LOWER
-        if last != self.last:
-            self.last = last
-            self.hi = self.universe.value(last)
-            events |= UPPER
+        # Which bounds move is hard to predict, so this takes no branch on it.
+        events = DOMAIN | LOWER * i64(first != self.first) | UPPER * i64(last != self.last)
+        self.first, self.last = first, last
+        self.lo, self.hi = self.universe.value(first), self.universe.value(last)
         if size == 1:
             self._trail.fixed.push(self.id)
             self.phase = self.lo
             events |= FIXED
         removed = self.size - size
         self.size = size
-        self._trail.touch(self)
         self._queue.changed(self, events, removed)
 
     def _fail(self) -> bool:

@@ -26,7 +26,7 @@ def student(freedom: i64) -> float:
 def unrecorded_wipe(state: State, consistent: bool) -> i64:
     """A domain that would be emptied is left as it was, so the trail may not know of it."""
     wiped = state.queue.wiped
-    if consistent or wiped < 0 or state.variables[wiped].saved_at == state.trail.level:
+    if consistent or wiped < 0 or state.variables[wiped].changed_at > state.branch_began:
         return -1
     return wiped
 
@@ -71,12 +71,12 @@ class Activity(VariableOrder):
 
     def decided(self, x: Variable, value: i64, consistent: bool) -> None:
         state, trail = self.state, self.state.trail
-        state.collect(self.stale)
+        trail.collect(self.feed)
         self.prepare()
         if not state.sampling:
             self.unit /= DECAY
-        for at in range(trail.level_start(), trail.top):
-            self._bump(trail.snapshots[at].variable.id)
+        for at in range(trail.began.snapshots, trail.top):
+            self._bump(trail.snapshots[at].number)
         wiped = unrecorded_wipe(state, consistent)
         if wiped >= 0:
             self._bump(wiped)
@@ -164,7 +164,7 @@ class LeastActive(ValueOrder):
             zeros = vec[float]([0.0] * x.universe.count)
             self._impacts = extend(self._impacts, zeros)
             self._samples = extend(self._samples, zeros)
-        shrunk = float(state.trail.top - state.trail.level_start())
+        shrunk = float(state.trail.top - state.trail.began.snapshots)
         if unrecorded_wipe(state, consistent) >= 0:
             shrunk += 1.0
         at = self._offsets[x.id] + x.universe.index(value)

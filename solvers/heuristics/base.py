@@ -50,7 +50,8 @@ class VariableOrder(Heuristic):
         super().__init__(state)
         self.incremental: Final = incremental
         self.tie_breaker: Random | None = state.random if state.random_ties else None
-        self.stale: Final = state.subscribe()
+        self.feed: Final = state.trail.subscribe()
+        self.stale: Final = self.feed.changed
         self.ranking: Final = Ranking(len(state.candidates))
 
     def score(self, x: Variable) -> float:
@@ -75,7 +76,7 @@ class VariableOrder(Heuristic):
     def refresh(self) -> None:
         """Brings `ranking` up to date."""
         state, stale, ranking = self.state, self.stale, self.ranking
-        state.collect(stale)
+        state.trail.collect(self.feed)
         self.prepare()
         if not self.incremental:
             self.rescore_all()

@@ -7,8 +7,8 @@ from librt.vecs import vec
 from mypy_extensions import i64, u64
 
 from solvers.engine.bits import lowest
+from solvers.engine.journal import Listener
 from solvers.engine.propagator import Propagator
-from solvers.engine.queue import Listener
 from solvers.engine.state import State
 from solvers.engine.trail import Words
 from solvers.engine.variable import Variable

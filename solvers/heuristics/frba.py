@@ -66,7 +66,7 @@ class Frba(VariableOrder):
 
     def refresh(self) -> None:
         state = self.state
-        state.collect(self.stale)
+        state.trail.collect(self.feed)
         shared = 1.0 / float(self._as_of + 1)
         while self.stale.size > 0:
             number = self.stale.pop()

@@ -38,9 +38,10 @@ class PickDom(VariableOrder):
         if self.variant >= 0:
             self._credit_steps()
             return
-        changes = self.state.journal.variables
-        for at in range(0, changes.size, 2):
-            self._credit(changes.items[at], float(changes.size - at) / float(changes.size))
+        journal = self.state.journal
+        size = journal.size()
+        for at in range(i64(0), size, 2):
+            self._credit(journal.variable(at), float(size - at) / float(size))
 
     def flush(self) -> None:
         while self._credited.size > 0:
@@ -51,10 +52,10 @@ class PickDom(VariableOrder):
     def _credit_steps(self) -> None:
         journal, removals = self.state.journal, self._removals
         self._sources.size = removals.size = 0
-        for at in range(journal.sources.size):
-            if journal.sources.items[at] >= 0:
-                step = self._step(journal.sources.items[at])
-                removals.items[step] += journal.removed.items[at]
+        for at in range(journal.size()):
+            if journal.source(at) >= 0:
+                step = self._step(journal.source(at))
+                removals.items[step] += journal.removed(at)
         if self.state.queue.trigger >= 0:
             step = self._step(self.state.queue.trigger)
             removals.items[step] = FAILING_STEP

@@ -4,7 +4,7 @@ from typing import Final, final
 
 from librt.random import Random
 from librt.vecs import vec
-from mypy_extensions import i64, u8
+from mypy_extensions import i64
 
 ABSENT: Final = -1.7976931348623157e308  # the score of what cannot be chosen
 FAN: Final[i64] = 8
@@ -20,43 +20,22 @@ class Ranking:
         while width < places:
             inner += width
             width *= FAN
-        nodes = inner + places + FAN
         self._inner: Final = inner
-        self._scores: Final = vec[float]([ABSENT] * nodes)
-        self._ties: Final = vec[i64]([1] * nodes)
-        self._is_waiting: Final = vec[u8]([0] * inner)
-        self._waiting: Final = vec[i64]([0] * inner)
-        self._count: i64 = 0
+        self._scores: Final = vec[float]([ABSENT] * (inner + places + FAN))
+        self._ties: Final = vec[i64]([0] * inner)  # meaningless where all are absent
 
     def put(self, place: i64, score: float) -> None:
-        node = self._inner + place
-        old = self._scores[node]
+        leaf = self._inner + place
+        old, parent = self._scores[leaf], (leaf - 1) >> 3
         if old != score:
-            self._scores[node] = score
-            self._replay((node - 1) >> 3, max(old, score))
+            self._scores[leaf] = score
+            if score > old:
+                self._raise(parent, score)
+            elif old == self._scores[parent]:
+                self._lower(parent, old)
 
     def best(self) -> float:
-        # All leaves are equally deep, so first in, first out goes up level by level.
-        scores, ties = self._scores, self._ties
-        at: i64 = 0
-        while at < self._count:
-            node = self._waiting[at]
-            self._is_waiting[node] = 0
-            at += 1
-            best = ABSENT
-            count: i64 = 0
-            for child in range(FAN * node + 1, FAN * node + FAN + 1):
-                best = max(best, scores[child])
-            for child in range(FAN * node + 1, FAN * node + FAN + 1):
-                if scores[child] == best:
-                    count += ties[child]
-            old = scores[node]
-            if old != best or ties[node] != count:
-                scores[node], ties[node] = best, count
-                if node > 0:
-                    self._replay((node - 1) >> 3, max(old, best))
-        self._count = 0
-        return scores[0]
+        return self._scores[0]
 
     def ties(self) -> i64:
         """How many places have the best score."""
@@ -67,23 +46,40 @@ class Ranking:
         best = self.best()
         if best == ABSENT:
             return -1
-        scores, ties = self._scores, self._ties
         rank: i64 = 0
-        if random is not None and ties[0] > 1:
-            rank = random.randrange(ties[0])
+        if random is not None and self._ties[0] > 1:
+            rank = random.randrange(self._ties[0])
         node: i64 = 0
         while node < self._inner:
             node = FAN * node + 1
-            while scores[node] != best or rank >= ties[node]:
-                if scores[node] == best:
-                    rank -= ties[node]
+            while self._scores[node] != best or (rank > 0 and rank >= self._sharing(node)):
+                if self._scores[node] == best:
+                    rank -= self._sharing(node)
                 node += 1
         return node - self._inner
 
-    def _replay(self, node: i64, score: float) -> None:
-        """A child had or has this score. A change among the losers changes nothing above."""
-        if score >= self._scores[node] and self._is_waiting[node] == 0:
-            self._is_waiting[node] = 1
-            count = self._count
-            self._waiting[count] = node
-            self._count = count + 1
+    def _sharing(self, node: i64) -> i64:
+        return self._ties[node] if node < self._inner else i64(1)
+
+    def _raise(self, node: i64, score: float) -> None:
+        """One place under this node has risen to this score."""
+        scores, ties = self._scores, self._ties
+        while node >= 0 and score >= scores[node]:
+            ties[node] = ties[node] + 1 if score == scores[node] else i64(1)
+            scores[node] = score
+            node = (node - 1) >> 3
+
+    def _lower(self, node: i64, old: float) -> None:
+        """One place under this node has fallen from this score."""
+        scores, ties = self._scores, self._ties
+        while node >= 0 and scores[node] == old:
+            count = ties[node] - 1
+            if count == 0:
+                best, first = ABSENT, FAN * node + 1
+                for child in range(first, first + FAN):
+                    best = max(best, scores[child])
+                for child in range(first, first + FAN):
+                    count += self._sharing(child) * i64(scores[child] == best)
+                scores[node] = best
+            ties[node] = count
+            node = (node - 1) >> 3

@@ -54,19 +54,17 @@ class View:
         self.state: Final = state
         self.graph: Final = cast(Incidence, state.structure.graph())
         self.declared: Final = state.network.declared
-        self._feed: Final = state.subscribe()
+        self._feed: Final = state.trail.subscribe()
         self._watchers = vec[Marks]()
         self._effort: i64 = 0
-        for number in range(self.declared):
-            self._feed.add(number)
 
     def watch(self, stale: Marks) -> None:
         self._watchers = append(self._watchers, stale)
 
     def update(self) -> None:
-        self.state.collect(self._feed)
-        while self._feed.size > 0:
-            number = self._feed.pop()
+        self.state.trail.collect(self._feed)
+        while self._feed.changed.size > 0:
+            number = self._feed.changed.pop()
             if number < self.declared:
                 self.changed(self.state.variables[number])
 

@@ -22,7 +22,6 @@ class DomWdeg(VariableOrder):
     def __init__(self, state: State) -> None:
         super().__init__(state, True)
         self.table: Final = Weights(state, self.stale, 0.0)
-        self.weighed: Final = Marks(len(state.queue.propagators))
 
     def prepare(self) -> None:
         self.table.update()
@@ -49,15 +48,13 @@ class DomWdeg(VariableOrder):
         sharers = self.sharers(constraint)
         if sharers == 0:
             return
-        self.weighed.add(constraint)
         for slot in range(table.starts[constraint], table.starts[constraint + 1]):
             x = self.member(slot)
             if self.state.was_free(x):
                 table.put(constraint, slot, table.weights[slot] + self.increment(x, sharers))
 
     def flush(self) -> None:
-        while self.weighed.size > 0:
-            self.table.put_all(self.weighed.pop(), 0.0)
+        self.table.clear()
 
 
 class Cacd(DomWdeg):

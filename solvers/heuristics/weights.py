@@ -10,41 +10,46 @@ from solvers.engine.marks import Marks
 from solvers.engine.state import State
 
 GRAIN: Final = 1073741824.0
+WHOLE: Final = 4503599627370496.0  # 2^52: a sum with it has no room for a fraction
 ONE_FREE: Final[i64] = 1 << 32
 
 
 def rounded(weight: float) -> float:
     """To a multiple of 2^-30. Sums of those are exact, so equal degrees stay equal."""
-    return float(i64(weight * GRAIN + 0.5)) / GRAIN
+    return (weight * GRAIN + WHOLE - WHOLE) / GRAIN
 
 
 @final
 class Weights:
     """After `update`, `sums[x.id]` of a free x is the weight of its slots in live constraints.
 
-    Each constraint has a tally: how many of its variables are free, above the XOR of their slots.
-    When one is left, the XOR names it, and its sum goes without that slot.
+    Only constraints that have been given a weight are followed: in a large problem few ever fail.
+    Each has a tally: how many of its variables are free, above the XOR of their slots. When one is
+    left, the XOR names it, and its sum goes without that slot.
     """
 
     def __init__(self, state: State, stale: Marks, initial: float) -> None:
         incidence = state.incidence()
+        constraints = len(incidence.starts) - 1
         self.starts: Final = incidence.starts
         self.owners: Final = incidence.owners
-        self.weights: Final = vec[float]([initial] * len(incidence.owners))
+        self.weights: Final = vec[float]([0.0] * len(incidence.owners))
         self.sums: Final = vec[float]([0.0] * len(state.variables))
-        self._firsts: Final = incidence.firsts
-        self._links: Final = incidence.links
+        self._followed: Final = Marks(constraints)
+        self._firsts: Final = incidence.firsts  # with `_counts`: the links to followed constraints
+        self._counts: Final = vec[i64]([0] * len(state.variables))
+        self._links: Final = incidence.links[:]
         self._variables: Final = state.variables
         self._stale: Final = stale
-        self._tallies: Final = vec[i64]([0] * (len(incidence.starts) - 1))
-        self._fixed: Final = vec[u8]([0] * len(state.variables))
-        for constraint in range(len(self._tallies)):
-            for slot in range(self.starts[constraint], self.starts[constraint + 1]):
-                self._tallies[constraint] = (self._tallies[constraint] ^ slot) + ONE_FREE
-                owner = self.owners[slot]
-                self.sums[owner] += initial
+        self._tallies: Final = vec[i64]([0] * constraints)
+        self._fixed: Final = vec[u8]([0] * len(state.variables))  # as the tallies have it
+        if initial != 0.0:
+            for constraint in range(constraints):
+                self.put_all(constraint, initial)
 
     def put(self, constraint: i64, slot: i64, weight: float) -> None:
+        if not self._followed.has(constraint):
+            self._follow(constraint)
         if self._tallies[constraint] != ONE_FREE + slot:
             self._credit(slot, weight - self.weights[slot])
         self.weights[slot] = weight
@@ -53,20 +58,47 @@ class Weights:
         for slot in range(self.starts[constraint], self.starts[constraint + 1]):
             self.put(constraint, slot, weight)
 
+    def clear(self) -> None:
+        """All weights become 0."""
+        while self._followed.size > 0:
+            constraint = self._followed.pop()
+            for slot in range(self.starts[constraint], self.starts[constraint + 1]):
+                owner = self.owners[slot]
+                self.weights[slot] = self.sums[owner] = 0.0
+                self._counts[owner] = 0
+                self._stale.add(owner)
+
     def update(self) -> None:
         for at in range(self._stale.size):
             number = self._stale.items[at]
-            fixed: u8 = 1 if self._variables[number].size == 1 else 0
-            if self._fixed[number] != fixed:
-                self._fixed[number] = fixed
-                self._toggle(number, -ONE_FREE if fixed == 1 else ONE_FREE)
+            if self._counts[number] > 0:
+                fixed = u8(self._variables[number].size == 1)
+                if self._fixed[number] != fixed:
+                    self._fixed[number] = fixed
+                    self._toggle(number, -ONE_FREE if fixed == 1 else ONE_FREE)
+
+    def _follow(self, constraint: i64) -> None:
+        self._followed.add(constraint)
+        tally: i64 = 0
+        for slot in range(self.starts[constraint], self.starts[constraint + 1]):
+            owner = self.owners[slot]
+            count = self._counts[owner]
+            if count == 0:  # it counts as free until the next update
+                self._fixed[owner] = 0
+                self._stale.add(owner)
+            self._links[self._firsts[owner] + count] = (constraint << SLOT_BITS) | slot
+            self._counts[owner] = count + 1
+            if self._fixed[owner] == 0:
+                tally = (tally ^ slot) + ONE_FREE
+        self._tallies[constraint] = tally
 
     def _toggle(self, number: i64, step: i64) -> None:
-        links, tallies = self._links, self._tallies
-        for at in range(self._firsts[number], self._firsts[number + 1]):
-            constraint = links[at] >> SLOT_BITS
+        tallies, first = self._tallies, self._firsts[number]
+        for at in range(first, first + self._counts[number]):
+            link = self._links[at]
+            constraint = link >> SLOT_BITS
             old = tallies[constraint]
-            new = (old ^ (links[at] & SLOT_MASK)) + step
+            new = (old ^ (link & SLOT_MASK)) + step
             tallies[constraint] = new
             if old >> SLOT_BITS == 1:
                 slot = old & SLOT_MASK

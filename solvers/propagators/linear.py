@@ -3,116 +3,175 @@
 from typing import Final, final
 
 from librt.vecs import vec
-from mypy_extensions import i64
+from mypy_extensions import i64, u64
 
+from solvers.engine.bits import FULL, bit, bits_upto, lowest, words_for
 from solvers.engine.network import Network
-from solvers.engine.propagator import LINEAR, LOWER, UPPER, WAITING, Propagator
-from solvers.engine.trail import Cells
+from solvers.engine.propagator import LINEAR, LOWER, UPPER, Propagator
+from solvers.engine.trail import Cells, Words
 from solvers.engine.variable import Variable
 
-SHORT: Final[i64] = 5  # keeping state pays only in longer sums
+# The cells: how far the least sum may rise, how far the greatest may fall, and a bound on the width
+# of all terms but the first. Then, for each term, its least value and that of its negation, as
+# those slacks have counted them.
+UP: Final[i64] = 0
+DOWN: Final[i64] = 1
+WIDEST: Final[i64] = 2
+COUNTED: Final[i64] = 3
 
-# The cells: how many fixed terms are set aside, their sum, and how far the least sum may rise and
-# the greatest fall before a term needs narrowing.
-ASIDE: Final[i64] = 0
-SETTLED: Final[i64] = 1
-RISE: Final[i64] = 2
-FALL: Final[i64] = 3
+
+def _least(x: Variable, coefficient: i64) -> i64:
+    return min(coefficient * x.lo, coefficient * x.hi)
+
+
+def _width(x: Variable, coefficient: i64) -> i64:
+    return max(coefficient, -coefficient) * (x.hi - x.lo)
+
+
+def _steps(slack: i64, weight: i64) -> i64:
+    """Division is slow, and seldom needed."""
+    if weight == 1:
+        return slack
+    return i64(0) if slack < weight else slack // weight
 
 
 @final
 class Linear(Propagator):
     """low ≤ Σ coefficients[i] × scope[i] ≤ high, over distinct variables. Bounds consistent.
+    A check is one term looked at.
 
-    A check is one free term. A long sum skips its pass while its slack, less the most that the
-    changes since could have taken, still covers the widest term.
+    The slacks are kept up to date as terms change, and a term needs narrowing only if it is wider
+    than one of them. The terms are sorted by their width at the root, so a pass ends at the first
+    that never was. The first term is treated apart: an objective is as wide as all the others.
     """
 
     def __init__(
         self, network: Network, scope: list[Variable], coefficients: list[int], low: i64, high: i64
     ) -> None:
-        super().__init__(network, scope, LINEAR, True)
-        self.terms: Final = vec[Variable](scope)  # the free ones come first
-        self.coefficients: Final = vec[i64](coefficients)
+        count: i64 = len(scope)
+        widths = [_width(x, a) for x, a in zip(scope, coefficients, strict=True)]
+        order = sorted(range(len(scope)), key=widths.__getitem__, reverse=True)
+        free = vec[u64]([FULL] * words_for(count))
+        free[len(free) - 1] = bits_upto(count - 1)
+        free[0] ^= 1
+        self.terms: Final = vec[Variable]([scope[at] for at in order])
+        self.coefficients: Final = vec[i64]([coefficients[at] for at in order])
+        self.widths: Final = vec[i64]([widths[at] for at in order])
         self.low: Final = low
         self.high: Final = high
-        self.long: Final = len(scope) > SHORT
-        self.state: Final = Cells(network.trail, 4)
-        self.widths: Final = vec[i64]([0] * len(scope))  # at the root, in the order of the scope
-        least: i64 = 0
-        most: i64 = 0
-        for at in range(len(self.terms)):
-            x, a = self.terms[at], self.coefficients[at]
-            least += min(a * x.lo, a * x.hi)
-            most += max(a * x.lo, a * x.hi)
-            self.widths[at] = max(a, -a) * (x.hi - x.lo)
-        for at in range(len(self.terms)):
+        self.state: Final = Cells(network.trail, COUNTED + 2 * count)
+        self.free: Final = Words(network.trail, free)  # the other terms, less some fixed ones
+        self.counted = False
+        self.up: i64 = 0  # the slacks, during a run
+        self.down: i64 = 0
+        super().__init__(network, scope, LINEAR, True)
+        self._count()
+        spread: i64 = sum(widths)
+        for at in range(count):
             rises, falls = (LOWER, UPPER) if self.coefficients[at] > 0 else (UPPER, LOWER)
-            if high < most:
-                self.terms[at].watch(self, rises, 2 * at)
-            if low > least:
-                self.terms[at].watch(self, falls, 2 * at + 1)
+            if self.up < spread:
+                self.terms[at].watch(self, rises, 2 * at + UP)
+            if self.down < spread:
+                self.terms[at].watch(self, falls, 2 * at + DOWN)
 
     def react(self, tag: i64) -> bool:
-        if self.long:
-            cell, at = RISE + (tag & 1), tag >> 1
-            left = self.state.values[cell] - self.widths[at]
-            if left >= 0:
-                self.state.put(cell, left)
-                return True
-        self.seen = WAITING
-        self.queue.schedule(self)
+        side, at, cell = tag & 1, tag >> 1, COUNTED + tag
+        least = _least(self.terms[at], self.coefficients[at] * (1 - 2 * side))
+        slack = self.state.values[side] + self.state.values[cell] - least
+        self.meter.checks += 1
+        if slack < 0:
+            return False
+        self.state.put(cell, least)
+        self.state.put(side, slack)
+        if slack < self.state.values[WIDEST] or slack < self._first_width():
+            self.queue.schedule(self)
         return True
 
     def propagate(self) -> bool:
-        count = len(self.terms)
-        free, settled = count - self.state.values[ASIDE], self.state.values[SETTLED]
-        least: i64 = 0
-        most: i64 = 0
-        widest: i64 = 0
-        self.meter.spend(free)
-        for at in range(free - 1, i64(-1), -1):
-            x, a = self.terms[at], self.coefficients[at]
-            one, other = a * x.lo, a * x.hi
-            if one == other and self.long:
-                free -= 1
-                settled += one
-                self.terms[at], self.coefficients[at] = self.terms[free], self.coefficients[free]
-                self.terms[free], self.coefficients[free] = x, a
-            else:
-                small, large = min(one, other), max(one, other)
-                least += small
-                most += large
-                widest = max(widest, large - small)
-        up, down = self.high - settled - least, settled + most - self.low
-        if up < 0 or down < 0:
-            return False
-        if up >= most - least and down >= most - least:
-            return self.entail()
-        if self.long:
-            self.state.put(ASIDE, count - free)
-            self.state.put(SETTLED, settled)
-        return self._narrow(free, up, down, widest)
+        if not self.counted:
+            self.counted = True
+            self.meter.spend(len(self.terms))
+            self._count()
+        self.up, self.down = self.state.values[UP], self.state.values[DOWN]
+        return min(self.up, self.down) >= 0 and self._settle(self.state.values[WIDEST])
 
-    def _narrow(self, free: i64, up: i64, down: i64, widest: i64) -> bool:
-        """The sum may rise by `up` from its least value, and fall by `down` from its greatest."""
-        while widest > min(up, down):
-            self.meter.spend(free)
-            widest = 0
-            for at in range(free):
-                x, a = self.terms[at], self.coefficients[at]
-                weight, lo, hi = max(a, -a), x.lo, x.hi
-                if weight * (hi - lo) > min(up, down):
-                    above, below = (up, down) if a > 0 else (down, up)
-                    if weight != 1:
-                        above, below = above // weight, below // weight
-                    if not (x.set_max(lo + above) and x.set_min(hi - below)):
-                        return False
-                    risen, fallen = weight * (x.lo - lo), weight * (hi - x.hi)
-                    up -= risen if a > 0 else fallen
-                    down -= fallen if a > 0 else risen
-                widest = max(widest, weight * (x.hi - x.lo))
-        if self.long:
-            self.state.put(RISE, up - widest)
-            self.state.put(FALL, down - widest)
-        return True
+    def _count(self) -> None:
+        self.up, self.down = self.high, -self.low
+        for at in range(len(self.terms)):
+            self._note(at)
+            self.up -= self.state.values[COUNTED + 2 * at + UP]
+            self.down -= self.state.values[COUNTED + 2 * at + DOWN]
+        self._keep(self.widths[1] if len(self.widths) > 1 else i64(0))
+
+    def _note(self, at: i64) -> None:
+        x, a = self.terms[at], self.coefficients[at]
+        self.state.put(COUNTED + 2 * at + UP, _least(x, a))
+        self.state.put(COUNTED + 2 * at + DOWN, _least(x, -a))
+
+    def _keep(self, widest: i64) -> None:
+        self.state.put(UP, self.up)
+        self.state.put(DOWN, self.down)
+        self.state.put(WIDEST, widest)
+
+    def _first_width(self) -> i64:
+        return _width(self.terms[0], self.coefficients[0])
+
+    def _settle(self, widest: i64) -> bool:
+        while True:
+            slack = min(self.up, self.down)
+            if self._first_width() > slack:
+                self.meter.spend(1)
+                if not self._narrow(0):
+                    return False
+            elif widest > slack:
+                widest = self._pass()
+                if widest < 0:
+                    return False
+            else:
+                self._keep(widest)
+                return True
+
+    def _pass(self) -> i64:
+        """Narrows the terms after the first. Returns a bound on their width, or -1 for failure."""
+        widest: i64 = 0
+        checks: i64 = 0
+        done = False
+        for k in range(len(self.free.values)):
+            left = free = self.free.values[k]
+            while left != 0 and not done:
+                at = (k << 6) + lowest(left)
+                left &= left - 1
+                checks += 1
+                slack, width = min(self.up, self.down), self.widths[at]
+                done = width <= slack
+                if not done:
+                    width = _width(self.terms[at], self.coefficients[at])
+                    if width > slack:
+                        if not self._narrow(at):
+                            self.meter.checks += checks
+                            return -1
+                        width = _width(self.terms[at], self.coefficients[at])
+                    free ^= bit(at) if width == 0 else u64(0)
+                widest = max(widest, width)
+            if free != self.free.values[k]:
+                self.free.put(k, free)
+            if done:
+                break
+        self.meter.spend(checks)
+        return widest
+
+    def _narrow(self, at: i64) -> bool:
+        x, a = self.terms[at], self.coefficients[at]
+        weight, lo, hi = max(a, -a), x.lo, x.hi
+        above, below = (self.up, self.down) if a > 0 else (self.down, self.up)
+        width = weight * (hi - lo)
+        if width > above and not x.set_max(lo + _steps(above, weight)):
+            return False
+        if width > below and not x.set_min(hi - _steps(below, weight)):
+            return False
+        risen, fallen = weight * (x.lo - lo), weight * (hi - x.hi)
+        self.up -= risen if a > 0 else fallen
+        self.down -= fallen if a > 0 else risen
+        if x.size > 1:  # no more news comes from a fixed term
+            self._note(at)
+        return min(self.up, self.down) >= 0

@@ -4,9 +4,10 @@ import random
 
 import pytest
 
+from solvers.engine.journal import Journal
 from solvers.engine.meter import Meter
 from solvers.engine.network import Network
-from solvers.engine.queue import Journal, Queue
+from solvers.engine.queue import Queue
 from solvers.engine.universe import Universe
 from solvers.model.domain import Domain
 
@@ -80,4 +81,37 @@ def test_the_journal_lists_each_change_with_the_values_that_it_removed():
     x.set_min(3)
     x.remove(0)
     x.remove(5)
-    assert list(journal.removed.items[: journal.removed.size]) == [3, 1]
+    assert [journal.removed(at) for at in range(journal.size())] == [3, 1]
+
+
+def test_a_feed_has_every_domain_that_differs_from_its_last_look():
+    rng = random.Random(0)
+    network = Network(Queue(Meter(lambda: None)))
+    xs = [network.add_variable(Universe(((0, 60),))) for _ in range(12)]
+    trail = network.trail
+    looks = {trail.subscribe(): [None] * len(xs) for _ in range(3)}
+    for _ in range(4000):
+        roll = rng.random()
+        if roll < 0.2:
+            trail.push()
+        elif roll < 0.42 and trail.level > 0:
+            trail.pop()
+        elif roll < 0.8:
+            rng.choice(xs).remove(rng.randrange(60))
+        else:
+            feed = rng.choices(list(looks), [10, 3, 1])[0]
+            trail.collect(feed)
+            told = {feed.changed.pop() for _ in range(feed.changed.size)}
+            assert told >= {x.id for x in xs if x.word != looks[feed][x.id]}
+            looks[feed] = [x.word for x in xs]
+
+
+def test_a_feed_hears_nothing_of_a_change_that_was_undone():
+    network, x = variable(Domain.between(0, 9))
+    feed = network.trail.subscribe()
+    feed.changed.pop()
+    network.trail.push()
+    x.remove(3)
+    network.trail.pop()
+    network.trail.collect(feed)
+    assert feed.changed.size == 0

@@ -71,3 +71,30 @@ def test_the_members_of_a_group_share_one_table():
     group = Group(template, np.array([[0, 1, 2], [1, 2, 3]]), (True,) * 3)
     one, other = network_of(problem_of([Domain.of(VALUES)] * 4, group)).propagators
     assert all(a is b for a, b in zip(one.columns, other.columns, strict=True))
+
+
+@pytest.mark.parametrize("stars", [0, 0.05])
+@pytest.mark.parametrize("sizes", [(9, 9, 9, 9), (3, 300, 6), (150, 2, 70), (2,) * 11])
+def test_a_long_table_keeps_what_its_valid_tuples_hold_through_backtracking(sizes, stars):
+    for seed in range(4):
+        rng, draw = random.Random(seed), np.random.default_rng(seed)
+        rows = np.unique(draw.integers(sizes, size=(200 * 3**seed, len(sizes))), axis=0)
+        rows[draw.random(rows.shape) < stars / 3**seed] = STAR
+        table = Extension(tuple(map(Var, range(len(sizes)))), Table(rows, True))
+        network = network_of(problem_of([Domain.between(0, size - 1) for size in sizes], table))
+        xs = network.variables[: len(sizes)]
+        assert network.start()
+        for _ in range(60):
+            if rng.random() < 0.7 or network.trail.level == 0:
+                network.trail.push()
+            for x in rng.sample(xs, rng.randint(1, 2)):
+                change = rng.choice([x.remove, x.remove, x.set_min, x.set_max, x.assign])
+                change(x.nth(rng.randrange(x.size)))
+            before = [x.values() for x in xs]
+            fits = [np.isin(rows[:, at], [STAR, *values]) for at, values in enumerate(before)]
+            valid = rows[np.all(fits, axis=0)]
+            assert network.queue.propagate() == (len(valid) > 0)
+            for x, values, held in zip(xs, before, map(set, valid.T.tolist()), strict=True):
+                assert not held or x.values() == [v for v in values if v in held or STAR in held]
+            if len(valid) < 3 or rng.random() < 0.3:
+                network.trail.pop()

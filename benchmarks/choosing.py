@@ -1,0 +1,210 @@
+"""The share of a search on 100,000 variables that goes into choosing.
+
+python -m benchmarks.choosing [--variables N] [--kinds KIND ...] [CONFIG ...]
+
+Each search runs twice on a fresh network: as configured, and then from a tape of its decisions,
+with no heuristic and no policy. Both have the same nodes, fails and restarts. What the second saves
+in CPU time is the cost of choosing: scoring, ranking, learning, sampling, the value order, the
+policy, and what the engine notes for them. Loading and constructing the orders are in neither time.
+Each time is the least of several runs.
+"""
+
+import argparse
+import gc
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from itertools import product, repeat
+from random import Random
+from time import process_time
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from tabulate import tabulate
+
+from solvers.configuration import Configuration, configure
+from solvers.engine.meter import Meter, StoppedError
+from solvers.engine.search import Arm
+from solvers.engine.state import State
+from solvers.heuristics.replay import Recorder, Tape, TapedValues, TapedVariables
+from solvers.model.constraint import Constraint, Extension, Group, Intension, Table
+from solvers.model.domain import Domain
+from solvers.model.expressions import Call, Param
+from solvers.model.problem import Problem
+from solvers.portfolio import Portfolio
+from solvers.runs import Runs
+from solvers.structure import Structure
+
+VARIABLES = 100_000
+NODES_EACH = 4  # a search ends at this many nodes for each variable,
+CHECKS_EACH = 200  # or this many checks
+REPEATS = 3
+TARGET = 0.2
+CONFIGURATIONS = (
+    "dom/wdeg",
+    "cacd",
+    "chs",
+    "activity",
+    "pick/dom",
+    "frba",
+    "ucb1(activity,cacd)",
+    "default",
+)
+
+
+def _random_problem(
+    size: int, values: int, arity: int, density: float, templates: Sequence[Constraint]
+) -> Problem:
+    """`density` constraints for each variable, on random scopes, each from one of the templates."""
+    drawn = np.random.default_rng(0).integers(size, size=(int(density * size), arity))
+    scopes: NDArray[np.int64] = drawn[(np.diff(np.sort(drawn)) != 0).all(axis=1)]
+    parts = zip(templates, np.array_split(scopes, len(templates)), strict=True)
+    groups = [Group(template, part, (True,) * arity) for template, part in parts]
+    return Problem([f"x{i}" for i in range(size)], [Domain.between(0, values - 1)] * size, groups)
+
+
+def colouring(size: int) -> Problem:
+    return _random_problem(size, 5, 2, 6.8, [Intension(Call("ne", (Param(0), Param(1))))])
+
+
+def binary_tables(size: int) -> Problem:
+    random, pairs = Random(0), list(product(range(10), repeat=2))
+    tables = [Table(np.array(random.sample(pairs, 50)), True) for _ in range(100)]
+    return _random_problem(size, 10, 2, 3.0, [Extension((Param(0), Param(1)), t) for t in tables])
+
+
+def three_sat(size: int) -> Problem:
+    clauses = [
+        Intension(Call("or", tuple(Call("eq", (Param(at), v)) for at, v in enumerate(signs))))
+        for signs in product((0, 1), repeat=3)
+    ]
+    return _random_problem(size, 2, 3, 4.2, clauses)
+
+
+KINDS: dict[str, Callable[[int], Problem]] = {
+    "colouring": colouring,
+    "tables": binary_tables,
+    "3-SAT": three_sat,
+}
+
+
+class Recording(Portfolio):
+    def __init__(self, configuration: Configuration, state: State, tape: Tape) -> None:
+        super().__init__(configuration, state, Random(0))
+        self.recorder = Recorder(state, tape)
+        self.dives = 0
+
+    def probes(self) -> Iterator[Arm]:
+        for arm in super().probes():
+            self.dives += 1
+            yield self._recorded(arm)
+
+    def choose(self) -> Arm:
+        return self._recorded(super().choose())
+
+    def _recorded(self, arm: Arm) -> Arm:
+        return Arm(arm.variables, arm.values, [*arm.owners, self.recorder], list(arm.learners))
+
+
+class Replaying(Portfolio):
+    def __init__(self, idle: Configuration, state: State, tape: Tape, dives: int) -> None:
+        super().__init__(idle, state, Random(0))
+        self.arm = Arm(TapedVariables(state, tape), TapedValues(state, tape), [], [])
+        self.dives = dives
+
+    def probes(self) -> Iterator[Arm]:
+        return repeat(self.arm, self.dives)
+
+    def choose(self) -> Arm:
+        return self.arm
+
+
+class Row(NamedTuple):
+    kind: str
+    configuration: str
+    nodes: int
+    fails: int
+    restarts: int
+    search_s: float
+    replay_s: float
+
+    @property
+    def share(self) -> float:
+        return 1 - self.replay_s / self.search_s
+
+
+def _runs(problem: Problem, idle: Configuration, nodes: int) -> Runs:
+    gc.collect()
+    structure = Structure(problem, Meter(lambda: None, CHECKS_EACH * len(problem.domains)))
+    network = structure.network("gac")
+    if not network.start():
+        raise RuntimeError("the instance fails at the root")
+    runs = Runs(network, structure, idle, 0, False, None)
+    runs.search.node_limit = nodes
+    return runs
+
+
+def _timed(runs: Runs) -> tuple[float, tuple[int, int, int]]:
+    began = process_time()
+    with suppress(StoppedError):
+        runs.finish()
+    return process_time() - began, (runs.state.nodes, runs.state.failures, runs.restarts)
+
+
+def _both_times(problem: Problem, name: str) -> tuple[float, float, tuple[int, int, int]]:
+    idle, nodes = configure("dom"), NODES_EACH * len(problem.domains)
+    tape = Tape(nodes)
+    runs = _runs(problem, idle, nodes)
+    runs.portfolio = Recording(configure(name), runs.state, tape)
+    search_s, counts = _timed(runs)
+    dives = runs.portfolio.dives
+    del runs
+    runs = _runs(problem, idle, nodes)
+    runs.portfolio = Replaying(idle, runs.state, tape, dives)
+    replay_s, replayed = _timed(runs)
+    if replayed != counts:
+        raise RuntimeError(f"{name} had the counts {counts}, and its replay {replayed}")
+    return search_s, replay_s, counts
+
+
+def measure(kinds: Sequence[str], names: Sequence[str], size: int, repeats: int) -> Iterator[Row]:
+    gc.disable()  # as in any search
+    try:
+        for kind in kinds:
+            problem = KINDS[kind](size)
+            for name in names:
+                pairs = [_both_times(problem, name) for _ in range(repeats)]
+                searches, replays, counts = zip(*pairs, strict=True)
+                nodes, fails, restarts = counts[0]
+                yield Row(kind, name, nodes, fails, restarts, min(searches), min(replays))
+    finally:
+        gc.enable()
+
+
+def targets() -> list[tuple[str, str, str, bool]]:
+    """For each configuration: what is measured, its target, its figures, and whether all hold."""
+    rows = list(measure(list(KINDS), CONFIGURATIONS, VARIABLES, REPEATS))
+    found = []
+    for name in CONFIGURATIONS:
+        own = [row for row in rows if row.configuration == name]
+        measured = ", ".join(f"{row.kind} {row.share:.0%}" for row in own)
+        what = f"choosing by {name}, {VARIABLES:,} variables"
+        holds = all(row.share < TARGET for row in own)
+        found.append((what, f"under {TARGET:.0%} of the search", measured, holds))
+    return found
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("configurations", nargs="*", metavar="CONFIG", default=CONFIGURATIONS)
+    parser.add_argument("--kinds", nargs="+", choices=list(KINDS), default=list(KINDS))
+    parser.add_argument("--variables", type=int, default=VARIABLES)
+    parser.add_argument("--repeats", type=int, default=REPEATS)
+    options = parser.parse_args()
+    rows = measure(options.kinds, options.configurations, options.variables, options.repeats)
+    table = [[*row, f"{row.share:.0%}"] for row in rows]
+    print(tabulate(table, [*Row._fields, "choosing"], "github", floatfmt=".2f", intfmt=","))
+
+
+if __name__ == "__main__":
+    main()
