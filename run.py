@@ -21,12 +21,12 @@ import sysconfig
 import tomllib
 from pathlib import Path
 
-from solvers import build
-
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / "bin" / "python"
+UNFINISHED = VENV / "unfinished"
 PROJECT = ROOT / "pyproject.toml"
+PIP = (PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check")
 
 
 def require_compiler() -> None:
@@ -47,43 +47,61 @@ def require_compiler() -> None:
 
 def step(what: str, *command: str | Path) -> None:
     print(f"arena: {what}", file=sys.stderr, flush=True)
-    if subprocess.run(command, cwd=ROOT, stdout=sys.stderr, check=False).returncode != 0:
-        sys.exit(f"arena: failed while {what}; run this again to continue from there")
+    if subprocess.call(command, cwd=ROOT, stdout=subprocess.DEVNULL, close_fds=False) != 0:
+        sys.exit(f"arena: failed while {what}; run this again to continue")
 
 
 def marker(name: str) -> Path:
-    """Exists once that step has finished for this place and this pyproject.toml."""
-    state = hashlib.sha256(bytes(ROOT) + PROJECT.read_bytes()).hexdigest()[:12]
-    return VENV / f"{name}-{state}"
+    """Exists once that step has finished for this place and these build files."""
+    recipe = bytes(ROOT) + PROJECT.read_bytes() + (ROOT / "setup.py").read_bytes()
+    return VENV / f"{name}-{hashlib.sha256(recipe).hexdigest()[:12]}"
+
+
+def engine_is_current() -> bool:
+    """Asks .venv's Python, which may be of another version than this one."""
+    question = "from solvers.build import is_current; raise SystemExit(not is_current())"
+    return PYTHON.exists() and subprocess.call([PYTHON, "-ESc", question], cwd=ROOT) == 0
+
+
+def install(requirements: list[str]) -> None:
+    if UNFINISHED.exists() or not PYTHON.exists():  # pip trusts a half-installed library
+        step("making .venv", sys.executable, "-m", "venv", "--clear", "--without-pip", VENV)
+        UNFINISHED.touch()
+        step("installing pip", PYTHON, "-m", "ensurepip", "--default-pip")
+    if not marker("libraries").exists():
+        step("installing the libraries", *PIP, *requirements)
+        marker("libraries").touch()
+        UNFINISHED.unlink(missing_ok=True)
+    in_place = ("--no-build-isolation", "--config-settings=editable_mode=compat", "-e", ".")
+    step("compiling the engine, which takes a few minutes", *PIP, "--no-deps", *in_place)
+    step("caching bytecode", PYTHON, "-m", "compileall", "-q", "harness", "solvers")
 
 
 def set_up(testing: bool) -> None:
     project = tomllib.loads(PROJECT.read_text(encoding="utf-8"))
-    pip = (PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check")
-    if not marker("ready").exists() or not build.is_current():
+    if not marker("ready").exists() or not engine_is_current():
         require_compiler()
         marker("ready").unlink(missing_ok=True)
-        if not marker("libraries").exists():
-            step("making .venv", sys.executable, "-m", "venv", VENV)
-            libraries = project["build-system"]["requires"] + project["project"]["dependencies"]
-            step("installing the libraries", *pip, *libraries)
-            marker("libraries").touch()
-        in_place = ("--no-build-isolation", "--config-settings=editable_mode=compat", "-e", ".")
-        step("compiling the engine, which takes a few minutes", *pip, "--no-deps", *in_place)
-        step("caching bytecode", PYTHON, "-m", "compileall", "-q", "harness", "solvers")
+        install(project["build-system"]["requires"] + project["project"]["dependencies"])
         marker("ready").touch()
     if testing and not marker("extras").exists():
         extras = project["project"]["optional-dependencies"].values()
-        step("installing the test tools", *pip, *(name for extra in extras for name in extra))
+        step("installing the test tools", *PIP, *(name for extra in extras for name in extra))
         marker("extras").touch()
 
 
 def main() -> None:
     arguments = sys.argv[1:] or ["run"]
     testing = arguments[0] == "test"
-    with PROJECT.open("rb") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)  # a second run.py waits for the first one's set-up
-        set_up(testing)
+    try:
+        with PROJECT.open("rb") as lock:
+            # A second run.py waits for the first one's set-up, and for a pip that outlives it.
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            os.set_inheritable(lock.fileno(), True)
+            set_up(testing)
+    except KeyboardInterrupt:
+        print("arena: the set-up was interrupted; run this again to continue", file=sys.stderr)
+        sys.exit(130)
     if testing:
         os.chdir(ROOT)
         os.execv(PYTHON, [str(PYTHON), "-m", "pytest", *arguments[1:]])

@@ -14,6 +14,7 @@ STAMP = PACKAGE / "built-from"
 COMPILED_PACKAGES = ("engine", "propagators", "heuristics", "local")
 
 
+@cache
 def compiled_sources() -> list[Path]:
     files = [file for name in COMPILED_PACKAGES for file in (PACKAGE / name).rglob("*.py")]
     return sorted(file for file in files if file.name != "__init__.py")
@@ -33,27 +34,36 @@ def fingerprint() -> str:
     return digest(file for file in files if file.parent != PACKAGE / "external")
 
 
+def _extensions() -> list[Path]:
+    return [source.with_suffix(EXTENSION_SUFFIXES[0]) for source in compiled_sources()]
+
+
 def is_compiled() -> bool:
-    return (PACKAGE / "engine" / f"variable{EXTENSION_SUFFIXES[0]}").exists()
+    return any(file.exists() for file in _extensions())
 
 
 def is_current() -> bool:
-    return is_compiled() and STAMP.exists() and STAMP.read_text() == digest(compiled_sources())
+    whole = all(file.exists() for file in [STAMP, *_extensions()])
+    return whole and STAMP.read_text() == digest(compiled_sources())
 
 
 def refuse_stale() -> None:
-    """An extension module hides later edits to its source."""
-    if is_compiled() and not is_current():
+    """Runs when the engine is imported, so that no way in goes round it."""
+    require_compiled()
+
+
+@cache
+def require_compiled() -> None:
+    """An extension module hides later edits to its source. Interpreted, the engine is about 100
+    times slower, and its times mean nothing."""
+    if is_current():
+        return
+    if is_compiled():
         raise InputError(
-            "the engine's sources changed after it was compiled: "
+            "the compiled engine does not match its sources: "
             "start it with `python3 run.py`, which rebuilds it, or install it again"
         )
-
-
-def require_compiled() -> None:
-    """Interpreted, the engine is about 100 times slower, and its times mean nothing."""
-    refuse_stale()
-    if not is_compiled() and os.environ.get("ARENA_INTERPRETED") != "1":
+    if os.environ.get("ARENA_INTERPRETED") != "1":
         raise InputError(
             "the engine is not compiled: start it with `python3 run.py`, or install it with pip "
             "(to debug it uncompiled, set ARENA_INTERPRETED=1)"

@@ -1,5 +1,8 @@
 import os
+import shlex
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -7,9 +10,23 @@ from hypothesis import settings
 
 ROOT = Path(__file__).parent.parent
 os.environ["PYTHONPATH"] = str(ROOT)  # subprocesses run this checkout, from any folder
+NO_SHARED = "no shared folder beside the checkout"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """CI installs all that tests need, so there a skip would hide a test that never runs."""
+    report = yield
+    skipped = report.skipped and not hasattr(report, "wasxfail")
+    if skipped and os.environ.get("CI") and NO_SHARED not in (reason := report.longrepr[2]):
+        report.outcome, report.longrepr = "failed", f"no test may skip in CI. {reason}"
+    return report
+
+
+pytest_make_collect_report = pytest_runtest_makereport  # for a module that skips as a whole
 
 
 @pytest.fixture(scope="session")
@@ -17,9 +34,10 @@ def need():
     """Finds a program. Without it a test skips, except in CI, where it fails."""
 
     def find(program):
-        path = shutil.which(program)
-        if path is None:
-            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
+        path = shutil.which(program) or pytest.skip(f"{program} is not installed")
+        for style in ("booktabs.sty", "lmodern.sty") if program == "pdflatex" else ():
+            if subprocess.call([find("kpsewhich"), style], stdout=subprocess.DEVNULL):
+                pytest.skip(f"LaTeX's {style} is not installed")
         return path
 
     return find
@@ -30,5 +48,29 @@ def shared():
     """The folder of outside instances and results beside the checkout, which is optional."""
     folder = ROOT.parent / "shared"
     if not folder.is_dir():
-        pytest.skip("no shared folder beside the checkout")
+        pytest.skip(NO_SHARED)
     return folder
+
+
+@pytest.fixture(scope="session")
+def shell(tmp_path_factory):
+    """Runs bash in a folder, with this checkout as `arena` and a home of its own."""
+    home = tmp_path_factory.mktemp("home")
+    (home / "arena").write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -m harness "$@"\n')
+    (home / "arena").chmod(0o755)
+    path = os.pathsep.join([str(home), os.environ["PATH"]])
+
+    def run(script, folder):
+        done = subprocess.run(
+            ["bash", "-c", script],
+            cwd=folder,
+            env=os.environ | {"PATH": path, "HOME": str(home), "XDG_CACHE_HOME": str(home)},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            timeout=300,
+        )
+        return done.returncode, done.stdout
+
+    return run
