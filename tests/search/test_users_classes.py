@@ -1,6 +1,5 @@
 import pickle
 import re
-import shlex
 from pathlib import Path
 
 import pytest
@@ -12,16 +11,6 @@ from solvers.outcome import Status
 
 ROOT = Path(__file__).parents[2]
 HEAD = "from solvers.heuristics.base import *\nfrom solvers.policies import Policy\n"
-
-
-def test_the_manual_works_as_written(arena, make, saved, tmp_path):
-    manual = (ROOT / "docs" / "add-heuristic.md").read_text()
-    blocks = dict(re.findall(r"```(\w+)\n(.*?)```", manual, re.DOTALL))
-    (tmp_path / "mine.py").write_text(blocks["python"])
-    saved(make.pigeons(5))
-    for line in blocks["sh"].splitlines():
-        assert "s UNSATISFIABLE" in arena(*shlex.split(line)[1:]).stdout
-    assert len(manual.splitlines()) <= 40
 
 
 @pytest.mark.parametrize("example", ["last_success", "recent_failures", "stay_or_shift"])

@@ -1,0 +1,120 @@
+"""Follows each page of the manual from top to bottom, in a folder of tiny files."""
+
+import re
+import shlex
+import shutil
+import tomllib
+from pathlib import Path
+
+import pytest
+import tomli_w
+
+from harness.experiment import load_experiment
+from harness.runner import run_experiment
+from harness.store import load
+from tests.manual.pages import PAGES, blocks, command, text
+
+STUDY = "takes minutes; tests/studies and tests/local run each study small"
+SET_UP = "installs and compiles; tests/install and .ci/try-install do that"
+# A shell line, or another block, that holds these words is only checked for its syntax and options.
+NOT_RUN = {
+    "python3 run.py": SET_UP,
+    "pip install": SET_UP,
+    "source .venv/bin/activate": SET_UP,
+    "arena study ": STUDY,
+    ".PUBLISHED": STUDY,
+    "--scheduler tls://": "needs a scheduler; tests/runner starts one",
+    "[cluster]\n": "needs a batch system; tests/runner has a stand-in",
+    "mine.jar": "needs the reader's own jars",
+}
+# Replaced before running, to keep the size small or to name a file that is there.
+REPLACED = {
+    "arena init ": "arena init && sed -i 's|^instances = .*|instances = [\"suite/\"]|' *.toml ",
+    "--until 08:00 &": "--until 08:00 & wait $!",
+    "100.10.15%.25% --figures": "8.3.50%.25% --samples 1000 --figures",
+    "landscape instance.xml": "landscape instance.xml --samples 1000",
+    "report results/demo": "report results/night",
+    "--count 10 ": "--count 1 ",
+    "sample = 0.2": "sample = 1.0",
+    '"suite/"]\nentrants = ["local': '"instance.xml"]\nentrants = ["local',
+    "solve FILE": "solve instance.xml",
+    "--out runs.csv": "--out ours.csv",
+    "night results/imported": "night results/theirs",
+}
+# Blocks that the page has the reader save.
+SAVED = {("docs/add-heuristic.md", "python"): "mine.py", ("docs/classic.md", "json"): "hh.json"}
+USUAL = {"instances": ["suite/"], "entrants": ["dom"]}
+
+
+def steps(page):
+    for language, code in blocks(page):
+        if language == "sh":
+            yield from ((language, line) for line in re.split(r"(?<!\\)\n", code) if line)
+        elif language == "console":
+            yield from ((language, part) for part in re.split(r"^\$ ", code, flags=re.M)[1:])
+        else:
+            yield language, code
+
+
+def save_experiment(code):
+    """A block may show only a part of a file."""
+    keys = tomllib.loads(code)
+    lacking = {}
+    if not keys.keys() & {"instances", "generate", "model"}:
+        lacking["instances"] = USUAL["instances"]
+    if not keys.keys() & {"entrants", "entrant"}:
+        lacking["entrants"] = USUAL["entrants"]
+    Path("experiment.toml").write_text(tomli_w.dumps(lacking) + code)
+    return load_experiment("experiment.toml")
+
+
+def check(language, code, shell):
+    if language == "toml":
+        save_experiment(code)
+    elif language == "python":
+        compile(code, "the block", "exec")
+    else:
+        assert shell(f"bash -n -c {shlex.quote(code)}", Path()) == (0, "")
+        program, name, *words = [*shlex.split(code, comments=True), "", ""]
+        if program == "arena":
+            command(name).make_context(name, words[:-2])
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)])
+def test_a_page_works_as_written(page, desk, shell, need, tmp_path, monkeypatch):
+    shutil.copytree(desk, tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    for language, code in blocks(page):
+        if (page, language) in SAVED:
+            Path(SAVED[page, language]).write_text(code)
+    names, every = {}, list(steps(page))
+    for at, (language, code) in enumerate(every):
+        if any(words in code for words in NOT_RUN):
+            check(language, code, shell)
+            continue
+        for usual, small in REPLACED.items():
+            code = code.replace(usual, small)
+        if '"ace"' in code:
+            need("java")
+        if language == "toml":
+            experiment = save_experiment(code)
+            if not any("experiment.toml" in then for _, then in every[at + 1 : at + 2]):
+                run_experiment(experiment, f"results/block-{at}", quiet=True)
+        elif language == "python":
+            exec(code, names)
+        elif language in ("sh", "console"):
+            line, _, shown = code.partition("\n") if language == "console" else (code, "", "")
+            status, output = shell(line, tmp_path)
+            assert output == shown if shown else status == 0, f"{line}\n{output}"
+            assert "UNSUPPORTED" not in output and "UNKNOWN" not in output, f"{line}\n{output}"
+        else:
+            assert (page, language) in SAVED, f"nothing runs a block of {language}"
+    for database in tmp_path.glob("results/*/results.sqlite"):
+        assert set(load(database.parent).runs.outcome) == {"solved"}, database
+
+
+def test_every_exception_is_still_called_for():
+    manual = "".join(code for page in PAGES for _, code in blocks(page))
+    assert [words for words in NOT_RUN | REPLACED if words not in manual] == []
+    assert [page for page, language in SAVED if f"```{language}" not in text(page)] == []
