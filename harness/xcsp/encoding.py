@@ -8,15 +8,15 @@ import re
 from array import array
 from collections.abc import Callable, Sequence
 from itertools import count, islice
-from typing import Generic, TypeAlias, TypeVar
+from typing import Generic, TypeAlias, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from harness.xcsp import syntax
-from harness.xcsp.limits import OBJECT_COST, MalformedError, excerpt
+from harness.xcsp.limits import COLUMN_COST, MalformedError, excerpt
 from harness.xcsp.scope import Scope
-from solvers.model.expressions import Expr, Param, Var
+from solvers.model.expressions import Expr, Param
 
 _T = TypeVar("_T")
 _Leaf: TypeAlias = Callable[[str], list[Expr]]
@@ -24,7 +24,6 @@ _Leaf: TypeAlias = Callable[[str], list[Expr]]
 _VARIABLE, _CONSTANT, _NOTHING, _LITERAL, _END_OF_ROW = "?", "#", "_", "'", "\0"
 _MARK = re.compile(r"[?#]")
 _LEAF_BYTES = 8
-_COLUMN_COST = OBJECT_COST // 4
 
 
 def variable_columns(shape: str) -> list[bool]:
@@ -68,7 +67,7 @@ class Encoder:
         def leaf(token: str) -> list[Expr]:
             width = len(self._leaves[token]) // _LEAF_BYTES
             if width > 1:
-                self.scope.shorthand.add(_COLUMN_COST * width)
+                self.scope.shorthand.add(COLUMN_COST * width)
             return list(islice(columns, width))
 
         return self._parse(text, leaf)
@@ -92,9 +91,8 @@ class Encoder:
             return _VARIABLE, 1, array("q", [index]).tobytes()
         if (cells := self.scope.cells(word)) is not None:
             return _VARIABLE, len(cells), cells.astype(np.int64).tobytes()
-        terms = self.scope.meaning(word)
-        assert not any(isinstance(term, Var) for term in terms[:1])
-        return _CONSTANT, len(terms), array("q", terms[:1]).tobytes() * len(terms)  # type: ignore[type-var]
+        terms = cast(tuple[int, ...], self.scope.meaning(word))
+        return _CONSTANT, len(terms), array("q", terms[:1]).tobytes() * len(terms)
 
 
 class ArgumentEncoder(Encoder):

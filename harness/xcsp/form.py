@@ -1,6 +1,5 @@
 """One XCSP3 constraint element. It remembers what was asked of it, so that nothing is skipped."""
 
-import re
 from collections.abc import Collection, Sequence, Sized
 from dataclasses import dataclass, field
 from typing import TypeVar
@@ -11,6 +10,7 @@ from harness.xcsp.groups import UnboundError
 from harness.xcsp.limits import MAX_TERMS, OBJECT_COST, MalformedError, excerpt, within
 from harness.xcsp.scope import Scope, select
 from harness.xcsp.tables import Tables
+from harness.xcsp.templates import PARAMETER, Arguments
 from solvers.errors import UnsupportedError, unknown
 from solvers.model.constraint import Condition, mentioned
 from solvers.model.domain import Domain
@@ -20,7 +20,6 @@ from solvers.model.globals import Automaton
 _Items = TypeVar("_Items", bound=Sized)
 
 ORDERS = ("lt", "le", "ge", "gt")
-_PARAMETER = re.compile(r"%([0-9]{1,9})")
 _UNSUPPORTED_CHILDREN = frozenset(
     ["set", "mset", "machines", "cost", "rowOccurs", "colOccurs", "graph", "tuple"]
 )
@@ -35,35 +34,6 @@ class Context:
     tables: Tables
     automata: dict[tuple[object, ...], Automaton] = field(default_factory=dict)
     texts: dict[str, str] = field(default_factory=dict)  # by id, for `as`
-
-
-@dataclass(frozen=True)
-class Arguments:
-    """What `%0`, `%1`, ... stand for. `%...` is all from `rest` on."""
-
-    terms: Sequence[Expr] = ()
-    rest: int = 0
-    literals: dict[int, str] = field(default_factory=dict)  # by position: arguments that are text
-
-    @classmethod
-    def of(cls, arguments: Sequence[Expr | str], rest: int) -> "Arguments":
-        literals = {at: text for at, text in enumerate(arguments) if isinstance(text, str)}
-        return cls([0 if isinstance(term, str) else term for term in arguments], rest, literals)
-
-    def with_literals(self, text: str) -> str:
-        if max(self.literals) >= self.rest:
-            text = text.replace(
-                "%...", " ".join(f"%{n}" for n in range(self.rest, len(self.terms)))
-            )
-        return _PARAMETER.sub(lambda match: self.literals.get(int(match[1]), match[0]), text)
-
-
-def parameters(template: Element) -> tuple[int, bool]:
-    """How many numbered parameters a template takes, and whether it has `%...` too."""
-    texts = [part.text or "" for part in template.iter()]
-    texts += [str(v) for part in template.iter() for k, v in part.items() if k != "note"]
-    text = " ".join([text for text in texts if "%" in text])
-    return max(map(int, _PARAMETER.findall(text)), default=-1) + 1, "%..." in text
 
 
 class Form:
@@ -181,7 +151,7 @@ class Form:
         return conditions[0]
 
     def integer_set(self, text: str) -> Domain:
-        text = _PARAMETER.sub(lambda match: str(self.constant(self.expression(match[0]))), text)
+        text = PARAMETER.sub(lambda match: str(self.constant(self.expression(match[0]))), text)
         return syntax.integer_set(f"{{{text[4:-1]}}}" if text.startswith("set(") else text)
 
     def expression(self, text: str) -> Expr:
@@ -241,7 +211,7 @@ class Form:
         if word == "%...":
             self._shorthand.add(len(self.arguments.terms) - self.arguments.rest)
             return self.arguments.terms[self.arguments.rest :]
-        match = _PARAMETER.fullmatch(word)
+        match = PARAMETER.fullmatch(word)
         if match is None or int(match[1]) >= len(self.arguments.terms):
             raise MalformedError(f"there is no argument for {excerpt(word)}")
         return [self.arguments.terms[int(match[1])]]

@@ -12,6 +12,7 @@ MAX_DIMENSIONS = 32
 MAX_TERMS = 20_000_000  # of one list, once its shorthand is spelt out
 MAX_SHORTHAND = 40_000_000  # terms that all the shorthand of a file stands for
 OBJECT_COST = 20  # in such terms, for one that becomes an object of its own
+COLUMN_COST = 5  # for one that becomes a parameter of a template
 MAX_MENTIONS = 1_000_000_000  # of variables and arguments, by all members of all groups
 MAX_NESTING = 100  # of elements, and of operators
 MAX_DIGITS = 18  # so that every integer fits 64 bits

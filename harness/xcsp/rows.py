@@ -11,8 +11,7 @@ from solvers.model.constraint import STAR
 Rows: TypeAlias = NDArray[np.signedinteger[Any]]
 
 _PIECE_BYTES = 1 << 16  # small enough for the temporary arrays to stay in the cache
-_DIGIT_VALUES = bytes(code - 48 if 48 <= code <= 57 else 0 for code in range(256))
-_IS_MARK = bytes(code not in b"0123456789-*" for code in range(256))
+_ROUNDS = ((1, np.int8), (2, np.int16), (4, np.int32), (8, np.int64), (16, np.int64))
 _TYPES = ((np.int8, 1 << 7), (np.int16, 1 << 15), (np.int32, 1 << 31))
 
 
@@ -41,38 +40,47 @@ def narrowed(rows: Rows) -> Rows:
 
 
 def _parse(data: bytes, arity: int) -> Rows | None:
+    """Works on all the bytes at once, in small types, and picks out the cells' ends at last."""
     text = np.frombuffer(data, np.uint8)
-    marks = np.frombuffer(data.translate(_IS_MARK), np.bool_).nonzero()[0]
-    count = len(marks) // (arity + 1)
-    if count == 0 or text.take(marks).tobytes() != (b"(" + b"," * (arity - 1) + b")") * count:
+    opens, closes, commas = text == ord("("), text == ord(")"), text == ord(",")
+    starts, stops = (opens | commas)[:-1], (closes | commas)[1:]  # of cells
+    digits = text - np.uint8(ord("0"))
+    is_digit = digits < 10
+    ends = stops.nonzero()[0]
+    count = len(ends) // arity
+    if count == 0 or len(ends) != count * arity or not (opens[0] and closes[-1]):
         return None
-    grid = marks.reshape(count, arity + 1)
-    if int((grid[:, -1] - grid[:, 0]).sum()) + count != len(data):  # something between tuples
+    # Each tuple ends after its last cell, and the next one starts there.
+    if not closes[1:].take(ends[arity - 1 :: arity]).all() or np.count_nonzero(closes) != count:
         return None
-    # Each mark gets the number that ends at it; an opening bracket has none, and is cut at last.
-    before = np.empty_like(marks)
-    before[0], before[1:] = 0, marks[:-1]
-    lengths = marks - before - 1
-    signed, starred = b"-" in data, b"*" in data
-    if signed or starred:
-        initials = text.take(before + 1)
-        negative, star = initials == ord("-"), (initials == ord("*")) & (lengths == 1)
-        negative[0] = False
-        if (negative.sum(), star.sum()) != (data.count(b"-"), data.count(b"*")):
-            return None
-        lengths -= negative
-    longest = int(lengths.max())
-    if np.count_nonzero(lengths > 0) != count * arity or longest > MAX_DIGITS:
+    if not np.array_equal(closes[:-1], opens[1:]):
         return None
-    digits = np.frombuffer(data.translate(_DIGIT_VALUES), np.uint8)
-    kind = np.int64 if starred or longest > 9 else np.int32
-    numbers: Rows = np.zeros(len(marks), kind)
-    for place in range(longest, 0, -1):
-        # Clamping to the previous mark, which is worth 0, pads short numbers with zeros.
-        numbers *= 10
-        numbers += digits.take(np.maximum(marks - place, before))
-    if signed:
-        np.negative(numbers, out=numbers, where=negative)
+    stars = starts[:-1] & stops[1:] & (text[1:-1] == ord("*"))
+    signs = (starts[:-1] & is_digit[2:] & (text[1:-1] == ord("-"))).nonzero()[0]
+    starred = np.count_nonzero(stars)
+    known = np.count_nonzero(is_digit) + starred + len(signs) + len(ends) + count
+    if known != len(data) or (starts & stops).any():  # a stray byte, or an empty cell
+        return None
+    if (values := _numbers(digits * is_digit, is_digit)) is None:
+        return None
+    numbers = values.take(ends)
+    if len(signs):
+        numbers[ends.searchsorted(signs + 1)] *= -1
     if starred:
-        numbers[star] = STAR
-    return numbers.reshape(count, arity + 1)[:, 1:]
+        numbers = np.where(text.take(ends) == ord("*"), np.int64(STAR), numbers)
+    return numbers.reshape(count, arity)
+
+
+def _numbers(digits: NDArray[np.uint8], is_digit: NDArray[np.bool_]) -> Rows | None:
+    """At each digit, the number that ends there. Each round doubles the digits that it covers."""
+    values: Rows = digits.view(np.int8)
+    full = is_digit.copy()  # whether the last `width` bytes are all digits
+    for width, kind in _ROUNDS:
+        longer = full[width:] & is_digit[:-width]
+        if not longer.any():
+            return values
+        values = values.astype(kind)
+        values[width:] += values[:-width] * longer * kind(10**width)
+        full[width:] &= full[:-width].copy()
+    too_long = b"\1" * (MAX_DIGITS + 1) in is_digit.tobytes()
+    return None if too_long else values

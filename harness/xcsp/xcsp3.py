@@ -13,13 +13,15 @@ from harness.xcsp.document import (
     unknown_element,
 )
 from harness.xcsp.encoding import ArgumentEncoder, PredicateEncoder
-from harness.xcsp.form import Arguments, Context, Form, one_of, parameters
+from harness.xcsp.form import Context, Form
 from harness.xcsp.forms import READERS
+from harness.xcsp.forms.objective import objective
+from harness.xcsp.forms.slide import windows
 from harness.xcsp.groups import Members, Placed
-from harness.xcsp.limits import MAX_NESTING, OBJECT_COST, MalformedError, within
+from harness.xcsp.limits import COLUMN_COST, MAX_NESTING, MalformedError, within
 from harness.xcsp.scope import Scope
-from harness.xcsp.spelling import spell
 from harness.xcsp.tables import Tables
+from harness.xcsp.templates import Arguments, parameters
 from solvers.errors import UnsupportedError
 from solvers.model.constraint import Constraint, Group, Intension, mentioned
 from solvers.model.expressions import Call, Expr
@@ -30,7 +32,6 @@ from solvers.model.problem import Objective, Origin, Problem
 _SECTIONS = ("variables", "constraints", "objectives", "annotations")
 _LOGIC = {"and": 0, "or": 0, "xor": 0, "iff": 0, "not": 1, "ifThen": 2, "ifThenElse": 3}  # 0: any
 _REIFICATIONS = ("reifiedBy", "hreifiedFrom", "hreifiedTo")
-_AGGREGATES = ("expression", "sum", "product", "minimum", "maximum", "nValues", "lex")
 # Arguments that are no terms: a range, a set, a condition or an operator; and a state.
 _LITERALS = r"-?[0-9]+\.\.-?[0-9]+|\{[-0-9,]*\}|\([^?#]*\)|lt|le|ge|gt"
 _STATES = r"[^\W\d]\w*"
@@ -151,28 +152,10 @@ class _Reader:
         return self._instantiate(template, members, depth)
 
     def _slide(self, form: Form, depth: int) -> list[Placed]:
-        line, lists = self._document.line, form.children("list")
-        template = form.element[-1] if len(form.element) > len(lists) else None
-        if template is None or template.tag == "list":
-            raise MalformedError("<slide> has no template after its lists")
-        form.skip(template)
-        circular = form.flag("circular")
-        columns: list[list[str]] = []
-        for part in lists:
-            words = [spell(term, self._scope.names) for term in form.each(form.terms(part))]
-            arity = max(parameters(template)[0], 1) if len(lists) == 1 else 1
-            offset, collect = form.number("offset", part, 1), form.number("collect", part, arity)
-            if offset < 1 or collect < 1 or not words:
-                raise MalformedError("<slide> needs a list, and a positive offset and collect")
-            starts = range(0, len(words) if circular else len(words) - collect + 1, offset)
-            self._scope.shorthand.add(OBJECT_COST // 4 * len(starts) * collect)
-            if columns and len(starts) != len(columns[0]):
-                raise MalformedError("the lists of <slide> give different numbers of windows")
-            for step in range(collect if starts else 1):
-                columns.append([words[(start + step) % len(words)] for start in starts])
-        form.finish()
+        line = self._document.line
+        template, rows = windows(form)
         members = Members(self._document, self._encoder)
-        members.add(list(map(" ".join, zip(*columns, strict=True))), [line] * len(columns[0]))
+        members.add(rows, [line] * len(rows))
         return list(self._instantiate(template, members, depth))
 
     def _instantiate(self, template: Element, members: Members, depth: int) -> Iterator[Placed]:
@@ -219,7 +202,7 @@ class _Reader:
         if not isinstance(constraint, Group):
             return [constraint]
         size = len(list(mentioned(constraint.template)))
-        self._scope.shorthand.add(OBJECT_COST // 4 * size * len(constraint.arguments))
+        self._scope.shorthand.add(COLUMN_COST * size * len(constraint.arguments))
         return constraint.members()
 
     def _logic(self, form: Form, depth: int) -> list[Constraint]:
@@ -242,19 +225,7 @@ class _Reader:
             raise unknown_element(element, ["minimize", "maximize"])
         if self._objective is not None:
             raise UnsupportedError("several objectives")
-        form = Form(element, self._context, _NO_ARGUMENTS)
-        kind = one_of("objective type", form.attribute("type") or "expression", _AGGREGATES)
-        if kind == "lex":
-            raise UnsupportedError("a lexicographic objective")
-        terms = (form.term("function"),) if kind == "expression" else form.terms()
-        if not terms:
-            raise MalformedError("the objective has no terms")
-        if kind != "expression" and form.has("coeffs"):
-            pairs = zip(form.each(terms), form.terms("coeffs", len(terms)), strict=True)
-            terms = tuple(term if k == 1 else Call("mul", (term, k)) for term, k in pairs)
-        form.finish()
-        aggregate: Any = "sum" if kind == "expression" else kind
-        self._objective = Objective(element.tag == "minimize", aggregate, terms)
+        self._objective = objective(Form(element, self._context, _NO_ARGUMENTS))
 
 
 def _is_bare_intension(element: Element) -> bool:

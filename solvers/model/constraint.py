@@ -13,6 +13,7 @@ from solvers.model.domain import Domain
 from solvers.model.expressions import COMPARISONS, Call, Expr, Param, Var, evaluate, is_true, join
 
 STAR = np.iinfo(np.int64).min  # `*` in a table: any value
+_LEAVES, _CONSTANTS = {Var, Param}, {int}
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -147,7 +148,11 @@ def mentioned(part: Any) -> Iterator[Var | Param]:
         if kind is Var or kind is Param:
             yield item
         elif kind is tuple:
-            pending += item[::-1]
+            kinds = set(map(type, item))  # a long list is mostly of one kind, and needs no walk
+            if kinds <= _LEAVES:
+                yield from item
+            elif kinds != _CONSTANTS:
+                pending += item[::-1]
         elif kind is not int:
             pending += [getattr(item, name) for name in reversed(_fillable(kind))]
 

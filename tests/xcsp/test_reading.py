@@ -2,6 +2,7 @@ import bz2
 import gzip
 import lzma
 import random
+import re
 
 import numpy as np
 import pytest
@@ -255,6 +256,26 @@ def test_tuples_parse_in_bulk_as_they_do_one_by_one():
 )
 def test_the_bulk_parser_takes_nothing_malformed(text):
     assert integer_rows(text.replace("_", " ").encode(), 2) is None
+
+
+def test_the_bulk_parser_takes_exactly_what_the_grammar_does():
+    rng, taken = random.Random(6), 0
+    cell = r"(?:\*|-?[0-9]{1,18})"
+    for _ in range(4000):
+        arity = rng.randint(1, 3)
+        cells = ["*", "0", "-7", "12", "345", "-67890", "9" * 17, "-" + "8" * 18]
+        rows = [f"({','.join(rng.choices(cells, k=arity))})" for _ in range(rng.randint(1, 3))]
+        text = "".join(rows)
+        for at in rng.choices(range(len(text) + 1), k=rng.randint(0, 2)):
+            text = text[:at] + rng.choice([*"(),*-1x", ")(", ""]) + text[at + rng.randint(0, 1) :]
+        found = integer_rows(text.encode(), arity)
+        if re.fullmatch(rf"(\({','.join([cell] * arity)}\))*", text):
+            taken += 1
+            expected = [STAR if word == "*" else int(word) for word in re.findall(cell, text)]
+            assert found.ravel().tolist() == expected
+        else:
+            assert found is None, text
+    assert 1000 < taken < 3000
 
 
 def test_every_small_file_of_the_corpus_reads(shared):

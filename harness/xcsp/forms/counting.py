@@ -1,6 +1,7 @@
 """Constraints that sum and count."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import cast
 
 from harness.xcsp import syntax
@@ -28,8 +29,15 @@ def scalar_product(
 
 def weighted_sum(form: Form) -> list[Constraint]:
     terms = form.terms()
-    factors = form.terms("coeffs", len(terms)) if form.has("coeffs") else (1,) * len(terms)
+    if terms and not form.has("coeffs"):
+        return [Sum(terms, _ones(len(terms)), form.condition())]
+    factors = form.terms("coeffs", len(terms)) if form.has("coeffs") else ()
     return [scalar_product(form, terms, factors, form.condition())]
+
+
+@lru_cache(maxsize=16)
+def _ones(length: int) -> tuple[int, ...]:
+    return (1,) * length
 
 
 def count(form: Form) -> list[Constraint]:
