@@ -63,7 +63,7 @@ def _parse(data: bytes, arity: int) -> Rows | None:
         return None
     if (values := _numbers(digits * is_digit, is_digit)) is None:
         return None
-    numbers = values.take(ends)
+    numbers: Rows = values.take(ends)
     if len(signs):
         numbers[ends.searchsorted(signs + 1)] *= -1
     if starred:

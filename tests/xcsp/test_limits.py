@@ -38,12 +38,12 @@ TOO_LARGE = {
     "text": ("268,435,456 bytes between two tags", xml(THOUSANDS, "@"), " " * (1 << 20), 300),
     "cells": ("20,000,000 array cells", xml(MILLION.replace("]", "]@")), "[21]", 1),
     "variables": ("4,000,000 variables", xml(MILLION.replace("]", "]@")), "[5]", 1),
-    "lists": (SHORTHAND, xml(THOUSANDS, "@"), SUM.format("x[]"), 100_000),
+    "lists": (SHORTHAND, xml(THOUSANDS, "@"), SUM.format("x[]"), 10_000),
     "rows": (
         SHORTHAND,
         xml(THOUSANDS, f"<group>{SUM.format('%...')}@</group>"),
         "<args>x[]</args>",
-        100_000,
+        10_000,
     ),
     "nesting": (
         "10,000 open brackets",
