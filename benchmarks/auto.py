@@ -1,15 +1,13 @@
 """How much of the gap between the single best and BEST `arena train auto` closes.
 
-python -m benchmarks.auto [--quick] [--seed N] [--work DIR]   a mixed suite, and families left out
-python -m benchmarks.auto --steady [...]                      the same without the ERRATIC families
-python -m benchmarks.auto --results DIR [--work DIR]          cross-validation on a results folder
+python -m benchmarks.auto [--quick] [--seed N] [--profile P] [--work DIR]   a mixed suite
+python -m benchmarks.auto --results DIR [--work DIR]       cross-validation on a results folder
 
 The suite was sized and chosen, before any training and on other seeds, so that its families have
 different winners. Most of its instances are unsatisfiable: hitting a solution early is luck, which
 BEST has and no feature predicts. The families in NEW are mostly satisfiable.
 
-Seed 0 served to develop `auto`, and the ERRATIC families were picked from its results. Seed 1 was
-seen before `--steady` was added. So neither is the default: see docs/training.md.
+Seeds 0, 1 and 2 served to develop `auto`. The default, 3, took no part in any choice.
 """
 
 import argparse
@@ -29,8 +27,11 @@ from harness.report.document import number
 from harness.runner import run_experiment
 from harness.store import load
 from harness.training import measures, train
+from harness.training.cross_validation import BY_FOLD, cross_validate
 from harness.training.methods.auto import AutoMethod
-from harness.training.stored import BY_FOLD, cross_validate, stored_task
+from harness.training.result import RANDOM
+from harness.training.schedules import ONE_SCHEDULE
+from harness.training.stored import stored_task
 from instances import make_demo as made
 
 CHOICES = ["dom/ddeg", "dom/wdeg", "cacd", "wdeg", "chs", "activity", "pick/dom", "frba"]
@@ -43,6 +44,7 @@ GENERATED: list[dict[str, Any]] = [
     {"model": "colouring", "n": [66, 72], "m": 4, "p1": 0.14},
     {"model": "radiolink", "n": [56, 60], "m": 32, "p1": 0.25, "gap": 8},
 ]
+Row = dict[str, Any]
 Sizes = Mapping[made.Family, Sequence[int]]
 WRITTEN: Sizes = {
     made.frequency: [140, 160],
@@ -58,7 +60,6 @@ NEW: Sizes = {
     made.tables: [50, 60],
     made.threesat: [70, 80],
 }
-ERRATIC = ("frequency", "radiolink")  # which choice wins varies widely within these
 RELABELLED = ("knights", "langford")  # a seed only reorders the variables or values of these
 COUNT, QUICK_COUNT, NEW_SHARE = 30, 4, 4  # instances of each size; NEW gets a quarter
 
@@ -69,15 +70,16 @@ def experiment(folder: Path, families: Sizes, count: int, seed: int, **keys: Any
         for size, at in product(sizes, range(count)):
             path = folder / f"{family.__name__}-{size}-{at}.xml"
             path.write_text(made.instance(family, size, 10**6 * seed + 1000 * size + at))
-    keys = {"entrants": CHOICES, "profile": PROFILE, "limits": {"checks": CHECKS}} | keys
+    keys = {"entrants": CHOICES, "limits": {"checks": CHECKS}} | keys
     return Experiment.model_validate({"instances": ".", "base": folder} | keys)
 
 
-def summary(title: str, runs: pd.DataFrame, choices: Sequence[str]) -> dict[str, Any]:
-    """Over the instances that some entrant solved."""
+def summary(title: str, runs: pd.DataFrame, choices: Sequence[str], name: str = "auto") -> Row:
+    """Over the instances that a choice or this entrant solved."""
+    runs = runs[runs["entrant"].isin([*choices, BY_FOLD, name])]
     runs = runs[runs["instance"].isin(runs.loc[runs["solved"] > 0, "instance"])]
     table = measures(runs, choices).set_index("entrant")
-    auto, single = table.to_dict("index")["auto"], table.iloc[0]
+    own, single, best = table.to_dict("index")[name], table.iloc[0], table.iloc[-1]
     means = runs.pivot_table("cost", "family", "entrant")[list(choices)]
     return {
         "": title,
@@ -87,44 +89,47 @@ def summary(title: str, runs: pd.DataFrame, choices: Sequence[str]) -> dict[str,
         "single best": single.name,
         "its cost": number(single["cost"], "amount"),
         BY_FOLD: number(table["cost"].get(BY_FOLD, nan), "amount"),
-        "auto": number(auto["cost"], "amount"),
-        "BEST": number(table["cost"].iloc[-1], "amount"),
-        "solved: single, auto": f"{single['solved']:g}, {auto['solved']:g}",
-        "gap closed": f"{auto['gap_closed']:.1%}",
-        "p better": number(auto["p_value"], "p_value"),
-        "p worse": number(auto["p_worse"], "p_value"),
+        "auto": number(own["cost"], "amount"),
+        "BEST": number(best["cost"], "amount"),
+        "solved: single, auto, BEST": ", ".join(f"{x['solved']:g}" for x in (single, own, best)),
+        "gap closed": f"{own['gap_closed']:.1%}",
+        "p better": number(own["p_value"], "p_value"),
+        "p worse": number(own["p_worse"], "p_value"),
     }
 
 
-def mixed(work: Path, count: int, seed: int, without: Sequence[str]) -> list[dict[str, Any]]:
-    tables = [table for table in GENERATED if table["model"] not in without]
-    generate = [table | {"count": count, "seed": seed} for table in tables]
-    written = {family: sizes for family, sizes in WRITTEN.items() if family.__name__ not in without}
-    suite = experiment(work / "suite", written, count, seed, generate=generate)
-    out = work / "auto.json"
-    training = train("auto", suite, out, test=0.4)
+def mixed(work: Path, count: int, seed: int, profile: str) -> list[Row]:
+    generate = [table | {"count": count, "seed": seed} for table in GENERATED]
+    suite = experiment(work / "suite", WRITTEN, count, seed, generate=generate, profile=profile)
+    keys: dict[str, Any] = {"test": 0.4, "work": work / "training"}
+    training = train("auto", suite, work / "auto.json", **keys)
     print(training.render())
-    task = training.task
-    means = training.runs.pivot_table("cost", "family", "entrant")
-    shown = means[[*CHOICES, "auto"]].round().astype(int)
-    print(shown.assign(winner=means[CHOICES].idxmin(axis=1)).to_string(), "\n")
+    task, runs, choices = training.task, training.runs, training.task.choices.names
+    means = runs.pivot_table("cost", "family", "entrant").drop(columns=RANDOM)
+    print(means.round().astype(int).assign(winner=means[list(choices)].idxmin(axis=1)).to_string())
+    rows = [
+        summary("unseen instances", runs, choices),
+        summary("of those, not relabelled", runs[~runs["family"].isin(RELABELLED)], choices),
+    ]
+    if ONE_SCHEDULE in means:
+        picking = train("auto", suite, work / "picking.json", settings={"schedules": 0}, **keys)
+        rows.append(summary("selection alone: no schedules", picking.runs, choices))
+        rows.append(summary("restarts alone: one schedule", runs, choices, ONE_SCHEDULE))
 
-    entrants = {"entrants": [*CHOICES, "auto"], "entrant": {"auto": {"config": "../auto.json"}}}
-    fresh = experiment(work / "new", NEW, count // NEW_SHARE, seed, **entrants)
+    entrants = {"entrants": [*choices, "auto"], "entrant": {"auto": {"config": "../auto.json"}}}
+    fresh = experiment(work / "new", NEW, count // NEW_SHARE, seed, profile=profile, **entrants)
     run_experiment(fresh, work / "new-runs")
-    families = len({one.facts.family for one in task.instances})
-    left_out = cross_validate(AutoMethod(), task, families, by_family=True)
-    runs = training.runs
-    subsets = {"of those, not relabelled": RELABELLED} | ({} if without else {"or steady": ERRATIC})
+    assert task.lab is not None
+    with task.lab:  # each fold runs schedules of its own
+        left_out = cross_validate(AutoMethod(), task, len(means), by_family=True)
     return [
-        summary("unseen instances", runs, CHOICES),
-        *(summary(title, runs[~runs["family"].isin(x)], CHOICES) for title, x in subsets.items()),
-        summary("each family left out in turn", left_out, CHOICES),
-        summary("six new families", task.price.priced(load(work / "new-runs").runs), CHOICES),
+        *rows,
+        summary("each family left out in turn", left_out, choices),
+        summary("six new families", task.price.priced(load(work / "new-runs").runs), choices),
     ]
 
 
-def stored(folder: Path, work: Path) -> list[dict[str, Any]]:
+def stored(folder: Path, work: Path) -> list[Row]:
     task, remarks = stored_task(folder, work)
     print(*remarks, f"Choices: {', '.join(task.choices.names)}", sep="\n")
     print(f"Cost: {task.price.clock.words}, limit {task.price.ceiling:g}\n")
@@ -138,8 +143,8 @@ def stored(folder: Path, work: Path) -> list[dict[str, Any]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true")
-    parser.add_argument("--seed", type=int, default=2)
-    parser.add_argument("--steady", action="store_true", help="train and test on eight families")
+    parser.add_argument("--seed", type=int, default=3)
+    parser.add_argument("--profile", default=PROFILE, help="luby gives every choice restarts")
     parser.add_argument("--results", type=Path, help="a results folder to cross-validate on")
     parser.add_argument("--work", type=Path, help="keeps runs and features for the next time")
     arguments, began = parser.parse_args(), time.monotonic()
@@ -149,10 +154,9 @@ def main() -> None:
             rows = stored(arguments.results, work)
         else:
             count, seed = QUICK_COUNT if arguments.quick else COUNT, arguments.seed
-            without = ERRATIC if arguments.steady else ()
             # A suite is all the files in its folder, so each has a folder of its own.
-            folder = work / f"{'steady' if without else 'all'}-{count}-{seed}"
-            rows = mixed(folder, count, seed, without)
+            folder = work / f"{arguments.profile}-{count}-{seed}"
+            rows = mixed(folder, count, seed, arguments.profile)
     print(tabulate(rows, "keys", disable_numparse=True))
     print(f"\n{time.monotonic() - began:.0f} s")
 

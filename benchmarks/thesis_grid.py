@@ -10,9 +10,7 @@ from tempfile import TemporaryDirectory
 from harness.experiment import Experiment
 from harness.runner import run_experiment
 from harness.store import load
-
-VARIABLE_ORDERS = ("mrv", "rho", "ens", "kappa", "mxc", "mfd", "mbd", "fbz", "bbz")
-VALUE_ORDERS = ("rand", "mnc", "freq", "mpc")
+from harness.studies.classic.suites import VALUE_ORDERS, VARIABLE_ORDERS
 
 
 def main() -> None:
@@ -24,7 +22,9 @@ def main() -> None:
     experiment = Experiment.model_validate(
         {
             "generate": {"model": "F", "n": 20, "m": 10, "p1": axis, "p2": axis, "count": count},
-            "entrants": [f"{x}+{value}" for x in VARIABLE_ORDERS for value in VALUE_ORDERS],
+            "entrants": [
+                f"{x}+{value}" for x in VARIABLE_ORDERS for value in ("rand", *VALUE_ORDERS)
+            ],
             "profile": "classic",
             "limits": {"checks": 10_000_000, "memory_mb": 512},
         }

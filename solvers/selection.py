@@ -3,7 +3,8 @@
 from collections import Counter
 from dataclasses import replace
 from functools import lru_cache
-from itertools import pairwise
+from itertools import pairwise, repeat
+from math import inf
 from random import Random
 
 from solvers.configuration.parts import Part
@@ -14,25 +15,28 @@ from solvers.heuristics.base import VariableOrder
 from solvers.heuristics.hyper import Boxes, Hyper, Nearest, Perceptron, Selector
 from solvers.outcome import Outcome
 from solvers.policies import Policy
-from solvers.trained import NODE_FEATURES, Auto, Grid, Matrix, Mlp, Points, Uniform
+from solvers.trained import NODE_FEATURES, Auto, Grid, Matrix, Mlp, Points, Schedule, Uniform
 from solvers.trained.selectors import REGION
 
 
-class Schedule(Policy):
-    """Arm i leads once the search has had `starts[i]` nodes."""
+class Turns(Policy):
+    """Follows a schedule. Without one, its only arm leads to the end."""
 
-    def __init__(self, state: State, starts: list[int]) -> None:
-        super().__init__(len(starts), Random(0))
-        self.state, self.starts = state, starts
+    def __init__(self, state: State, schedule: Schedule | None) -> None:
+        super().__init__(len(schedule.arms) if schedule else 1, Random(0))
+        self.state, self.turn, self.until = state, -1, 0
+        self.lengths = schedule.turns() if schedule else repeat(inf)
 
     def choose(self) -> int:
-        arm = sum(start <= self.state.nodes for start in self.starts) - 1
-        self.until = [*self.starts, NO_LIMIT][arm + 1]
-        return arm
+        if self.state.nodes >= self.until:
+            self.turn += 1
+            nodes = next(self.lengths) * float(len(self.state.candidates) or 1)
+            self.until = int(min(float(self.state.nodes) + nodes, float(NO_LIMIT)))
+        return self.turn % self.arms
 
 
 def settle(root: Part, state: State) -> Part:
-    """Each `Auto` keeps only the arms of its schedule, so the others cost nothing."""
+    """Each `Auto` keeps only the arms that it picks, so the others cost nothing."""
     models = [part.trained.model for part in root.walk() if part.trained]
     autos = [model for model in models if isinstance(model, Auto)]
     if not autos:
@@ -40,19 +44,20 @@ def settle(root: Part, state: State) -> Part:
     features = describe(state, {name for auto in autos for name in auto.features})
 
     def settled(part: Part) -> Part:
-        if part.trained and isinstance(part.trained.model, Auto):
-            starts, choices = zip(*part.trained.model.schedule(features), strict=True)
-            arms = tuple(part.arms[choice] for choice in choices)
-            return replace(part, arms=arms, parameters={"starts": list(starts)})
+        if part.trained and isinstance(auto := part.trained.model, Auto):
+            pick = auto.pick([features[name] for name in auto.features])
+            schedule = auto.schedules[pick - len(part.arms)] if pick >= len(part.arms) else None
+            arms = tuple(part.arms[at] for at in (schedule.arms if schedule else [pick]))
+            return replace(part, arms=arms, parameters={"schedule": schedule})
         return replace(part, arms=tuple(map(settled, part.arms)))
 
     return settled(root)
 
 
-def chooser(part: Part, state: State, arms: list[VariableOrder], trace: int) -> Schedule | Hyper:
+def chooser(part: Part, state: State, arms: list[VariableOrder], trace: int) -> Turns | Hyper:
     assert part.trained is not None
     if isinstance(model := part.trained.model, Auto):
-        return Schedule(state, **part.parameters)
+        return Turns(state, **part.parameters)
     return Hyper(state, selector(model, len(arms)), arms, trace)
 
 

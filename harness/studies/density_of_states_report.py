@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from harness.analysis.significance import ALPHA
 from harness.landscape import Landscape
 from harness.landscape.report import LOG_COUNT, figures
 from harness.landscape.sampling import Counts, moments
@@ -70,8 +71,8 @@ def _conclusions(tables: Mapping[str, Table]) -> Iterator[str]:
     yield f"From a random, a good or a bad start, N1 walks agree on the mean within {spread:.2f}."
     yield (
         f"The costs are close to normal: the normal plots have correlations of at least "
-        f"{normality['correlation'].min():.4f}. A test rejects exact normality at 5% for "
-        f"{(normality['p_value'] < 0.05).sum()} of the {len(normality)} classes."
+        f"{normality['correlation'].min():.4f}. A test rejects exact normality at {ALPHA:.0%} for "
+        f"{(normality['p_value'] < ALPHA).sum()} of the {len(normality)} classes."
     )
 
 

@@ -80,8 +80,7 @@ def study(out: Path | str, sizes: Sizes = USUAL, jobs: int | None = None) -> str
     lab.tables["orders"] = _table("The orders, and the chosen network", table.loc[shown], where)
     lab.tables["table-1"] = _table("Every network (the paper's Table 1)", networks, where)
 
-    checks = costs.checks.assign(**{BEST: costs.checks[list(ORDERS)].min(axis=1)})
-    top, scope = hardest(checks[shown], HARDEST), lab.scope(where)
+    top, scope = hardest(costs.with_best(ORDERS)[shown], HARDEST), lab.scope(where)
     runs, boxes = costs.long([single, winner]), f"The {len(top)} hardest test instances"
     lab.charts["cost"] = partial(pictures.cost_map, runs, "entrant", "Cost on the test grid", scope)
     lab.charts["hardest"] = partial(pictures.notched_boxes, top, boxes, scope)

@@ -24,9 +24,9 @@ class Sizes:
     effort: Effort
 
 
-QUICK = Sizes(Grid(0.5, 0.1, 2), Grid(0.5, 0.25, 2), 1, 6, 1, Effort(3, 4, 1))
-USUAL = Sizes(Grid(0.1, 0.05, 5), Grid(0.1, 0.1, 5), 10, 52, 3, Effort(50, 30, 25))
-PUBLISHED = Sizes(Grid(0.05, 0.05, 10), Grid(0.05, 0.05, 10), 10, 52, 3, Effort(100, 30, 100))
+QUICK = Sizes(Grid(0.5, 0.1, 2), Grid(0.5, 0.25, 2), 1, 6, 1, Effort(3, 4, 1, 2))
+USUAL = Sizes(Grid(0.1, 0.05, 5), Grid(0.1, 0.1, 5), 10, 52, 3, Effort(50, 30, 25, 5))
+PUBLISHED = Sizes(Grid(0.05, 0.05, 10), Grid(0.05, 0.05, 10), 10, 52, 3, Effort(100, 30, 100, 10))
 
 
 def run(
@@ -55,8 +55,9 @@ def study(out: Path | str, sizes: Sizes = USUAL, jobs: int | None = None) -> str
     notes = [
         "The thesis's grids go by 0.05, with 10 instances a point. Its structured instances are "
         "public series; ours are generated in their image.",
-        f"Each method was trained once: the matrix for {effort.matrix_cycles} cycles, evolution "
-        f"for {effort.evolution_cycles} with a population of {effort.population}. The thesis "
+        f"Each method was trained {effort.repeats} times: the matrix for {effort.matrix_cycles} "
+        f"cycles, evolution for {effort.evolution_cycles} with a population of "
+        f"{effort.population}. Validation instances pick the one that is compared. The thesis "
         "trains ten times, for up to 100 cycles, and reports the best on each test set.",
         "A run that reaches the limit counts as the limit. No test is corrected for the number "
         "of tests, as none is in the thesis.",

@@ -9,9 +9,7 @@ from harness.store.records import EntrantFacts
 from solvers.configuration import configure
 from solvers.configuration.options import resolve_options
 from solvers.errors import InputError
-from solvers.trained import Auto, Grid, Matrix, Mlp, Points, Trained, Uniform
-
-Model = Uniform | Grid | Matrix | Points | Mlp | Auto
+from solvers.trained import AnyModel, Trained, is_built_in
 
 
 @dataclass(frozen=True)
@@ -20,7 +18,7 @@ class Choices:
     profile: str
     options: Mapping[str, Any]  # those that differ from the profile's
 
-    def trained(self, method: str, model: Model) -> Trained:
+    def trained(self, method: str, model: AnyModel) -> Trained:
         return Trained(method, self.names, model, self.profile, self.options)
 
     def is_policy(self, name: str) -> bool:
@@ -38,7 +36,7 @@ def eligible(entrants: Iterable[EntrantFacts]) -> tuple[Choices, dict[str, str],
     for facts in entrants:
         if facts.solver != "native" or "search" not in facts.definition:
             refused[facts.name] = "it does not run on the native engine"
-        elif facts.definition["files"] or ".json" in facts.definition["config"].lower():
+        elif not all(is_built_in(str(text)) for text in _texts(facts)):
             refused[facts.name] = "it is not built in"
         else:
             searches[facts.name] = facts.definition["config"], _search(facts)
@@ -56,6 +54,11 @@ def eligible(entrants: Iterable[EntrantFacts]) -> tuple[Choices, dict[str, str],
         raise InputError(f"training needs two or more entrants to choose among{causes}")
     profile, options = usual[0][0]
     return Choices(list(names.values()), profile, dict(options)), names, refused
+
+
+def _texts(facts: EntrantFacts) -> list[Any]:
+    """All that could name code. A results folder may be someone else's, so `files` is no proof."""
+    return [facts.definition["config"], *facts.definition["options"].values()]
 
 
 def _search(facts: EntrantFacts) -> tuple[str, tuple[tuple[str, Any], ...]]:

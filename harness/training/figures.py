@@ -1,6 +1,6 @@
 """What a model decides, over two features, and how its training went."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import product
 from typing import Any
@@ -12,10 +12,9 @@ from librt.random import Random
 from librt.vecs import vec
 
 from harness.report.charts import COLOURS, Chart, finished
-from harness.report.document import Scope, counted
+from harness.report.document import Scope
 from harness.training.descriptions import groups_of
 from harness.training.replay import Replay
-from harness.training.result import Training
 from harness.training.task import Task
 from solvers.selection import selector
 from solvers.trained import NODE_FEATURES, Auto, Grid, Matrix, Mlp, Points, Trained, Uniform
@@ -26,19 +25,16 @@ _SHAPES += ["triangle-left", "triangle-right"]
 _TINTS = ["#a9c4e0", "#f5c19a", "#9fd6c3", "#e0b3da", "#efe3a1", "#cfcfcf", "#b9b4f0", "#f3a9ae"]
 
 
-def figures(training: Training) -> dict[str, Chart]:
-    task, trained, drawn = training.task, training.trained, {}
-    scope = replace(training.scope, instance_set=counted(len(task.instances), "training instance"))
-    if isinstance(trained.model, Auto):
-        if trained.model.features:
-            drawn["decisions"] = _instance_map(trained.model, task, scope)
-    elif not isinstance(trained.model, Uniform) and len(trained.model.features) > 1:
-        rest = trained.model.features[2:]
-        means = task.examples(rest)[0].mean(axis=0) if rest else []
-        drawn["decisions"] = decision_map(trained, scope, dict(zip(rest, means, strict=True)))
-    if len(training.winner.curve):
-        drawn["learning"] = learning_curves(training, scope)
-    return drawn
+def decision_figures(trained: Trained, task: Task, scope: Scope) -> dict[str, Chart]:
+    """Empty for a model that looks at fewer than two features."""
+    model = trained.model
+    if isinstance(model, Uniform) or len(model.features) < 2:
+        return {}
+    if isinstance(model, Auto):
+        return {"decisions": _instance_map(model, task, scope)}
+    rest = model.features[2:]
+    means = task.examples(rest)[0].mean(axis=0) if rest else []
+    return {"decisions": decision_map(trained, scope, dict(zip(rest, means, strict=True)))}
 
 
 def decisions(trained: Trained, others: dict[str, float], cells: int = _CELLS) -> pd.DataFrame:
@@ -57,9 +53,9 @@ def decisions(trained: Trained, others: dict[str, float], cells: int = _CELLS) -
     return pd.DataFrame(rows, columns=["x", "y", "choice"])
 
 
-def decision_map(trained: Trained, scope: Scope, others: dict[str, float] | None = None) -> Chart:
+def decision_map(trained: Trained, scope: Scope, others: dict[str, float]) -> Chart:
     """Each region also bears its choice's number, so that the map needs no colour."""
-    model, others = trained.model, others or {}
+    model = trained.model
     assert isinstance(model, Grid | Matrix | Points | Mlp)
     size = len(model.cells) if isinstance(model, Matrix) else _CELLS
     cells = decisions(trained, others, size)
@@ -101,8 +97,8 @@ def _instance_map(model: Auto, task: Task, scope: Scope) -> Chart:
     groups = groups_of(model.features)
     values = replay.values(groups)[replay.telling]
     values = values[:: 1 + len(values) // _MOST_DOTS]
-    picks = np.argmin([model.learner.predict(row) for row in values.tolist()], axis=1)
-    chosen = [task.choices.names[pick] for pick in picks]
+    labels = [*task.choices.names, *(one.words(task.choices.names) for one in model.schedules)]
+    chosen = [labels[model.pick(row)] for row in values.tolist()]
     first, second = _telling(values, chosen)
     dots = pd.DataFrame({"x": values[:, first], "y": values[:, second], "choice": chosen})
     names, loose = sorted(set(chosen)), alt.Scale(zero=False, padding=12, nice=False)
@@ -128,11 +124,11 @@ def _telling(values: Any, labels: Sequence[str]) -> tuple[int, int]:
     return int(first), int(second)
 
 
-def learning_curves(training: Training, scope: Scope) -> Chart:
-    step, value = training.method.axes
-    curves = pd.concat(
-        one.curve.assign(repeat=one.name, won=one is training.winner) for one in training.attempts
-    )
+def learning_curves(
+    repeats: Mapping[str, pd.DataFrame], best: str, axes: tuple[str, str], scope: Scope
+) -> Chart:
+    step, value = axes
+    curves = pd.concat(one.assign(repeat=name, won=name == best) for name, one in repeats.items())
     x = alt.X("step:Q", title=step, scale=alt.Scale(nice=False), axis=alt.Axis(tickMinStep=1))
     y = alt.Y("value:Q", title=value, scale=alt.Scale(zero=False, padding=8))
     others, winner = (alt.Chart(curves[curves["won"] == won]) for won in (False, True))
@@ -140,6 +136,6 @@ def learning_curves(training: Training, scope: Scope) -> Chart:
         others.mark_line(color="#aaa", strokeWidth=1).encode(x=x, y=y, detail="repeat:N"),
         winner.mark_line(color=COLOURS[0], strokeWidth=2.2).encode(x=x, y=y),
     ]
-    title = f"Learning curve of {training.winner.name}"
-    title += ", and thinly those of the other repeats" * (len(training.attempts) > 1)
+    title = f"Learning curve of {best}"
+    title += ", and thinly those of the other repeats" * (len(repeats) > 1)
     return finished(layers, title, scope, 320)

@@ -71,7 +71,11 @@ class Lab:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._release()
+
+    def _release(self) -> None:
         self._open.close()
+        self._writer = self._pool = None
 
     def run(
         self,
@@ -80,8 +84,7 @@ class Lab:
         models: Mapping[str, Trained] | None = None,
     ) -> pd.DataFrame:
         """The runs of every choice, and of these models, as `Results.runs`."""
-        self._open.close()  # its slots hold processors
-        self._writer = self._pool = None
+        self._release()  # its slots hold processors
         tables = {}
         for name, trained in (models or {}).items():
             file = f"{MODELS}/{name.replace(' ', '-')}.json"
@@ -100,9 +103,9 @@ class Lab:
         return store.load(out).runs
 
     def try_out(
-        self, models: Sequence[Trained], instances: Sequence[Instance]
+        self, models: Sequence[Trained], instances: Sequence[Instance], *, shown: bool
     ) -> list[list[list[Tried]]]:
-        """By model, instance and seed."""
+        """By model, instance and seed. Only a long batch is worth being `shown`."""
         writer, seeds = self._begun(), self._plan.seeds
         entrants = [_entrant(model) for model in models]
         rows = [writer.admit(entrant.facts) for entrant in entrants]
@@ -125,7 +128,7 @@ class Lab:
                     self._experiment.batches,
                     self._pool,
                     writer,
-                    Display(True),
+                    Display(self._quiet or not shown),
                     lambda: bool(signals),
                 )
             _require_none(len(pending) - ran)

@@ -22,12 +22,6 @@ def _ridge(seed: int) -> Any:
     return make_pipeline(StandardScaler(), Ridge(alpha=3.0))
 
 
-def _tree(seed: int) -> Any:
-    from sklearn.tree import DecisionTreeRegressor
-
-    return DecisionTreeRegressor(max_leaf_nodes=12, min_samples_leaf=3, random_state=seed)
-
-
 def _forest(seed: int, leaf: float = 3) -> Any:
     from sklearn.ensemble import ExtraTreesRegressor
 
@@ -60,7 +54,7 @@ class Learner:
             scaler, ridge = fitted
             weights = ridge.coef_ / scaler.scale_
             return Linear(weights, ridge.intercept_ - weights @ scaler.mean_)
-        return Forest([_plain(one.tree_) for one in getattr(fitted, "estimators_", [fitted])])
+        return Forest([_plain(one.tree_) for one in fitted.estimators_])
 
 
 def _plain(tree: Any) -> Tree:
@@ -69,10 +63,11 @@ def _plain(tree: Any) -> Tree:
     return Tree(tree.feature, tree.threshold, tree.children_left, tree.children_right, values)
 
 
+# A single tree is not among them: it varies so much that it wins a cross-validation by luck.
 LEARNERS = (
     Learner("ridge regression on log cost", _ridge),
-    Learner("a tree on cost", _tree, weighted=True),
     Learner("extra trees on log cost", _forest),
     Learner("coarse extra trees on log cost", partial(_forest, leaf=COARSE)),
     Learner("extra trees on cost", _forest, weighted=True),
+    Learner("coarse extra trees on cost", partial(_forest, leaf=COARSE), weighted=True),
 )

@@ -33,14 +33,14 @@ def measures(runs: pd.DataFrame, singles: Sequence[str]) -> pd.DataFrame:
     rows = []
     for name in [*ranked, *(one for one in runs["entrant"].unique() if one not in singles), BEST]:
         cost = frames["cost"][name].to_numpy()
-        margin = _margin(cost)
+        half = margin(cost)
         rows.append(
             {
                 "entrant": name,
                 "solved": frames["solved"][name].sum(),
                 "cost": cost.mean(),
-                "cost_low": max(cost.mean() - margin, 0),
-                "cost_high": cost.mean() + margin,
+                "cost_low": max(cost.mean() - half, 0),
+                "cost_high": cost.mean() + half,
                 "checks": frames["checks"][name].mean(),
                 "cpu_s": frames["cpu_s"][name].mean(),
                 "w_mean": _no_more(cost, mean),
@@ -74,7 +74,8 @@ def _no_more(cost: Floats, bar: Floats) -> float:
     return float(np.mean(cost <= bar * (1 + 1e-12)))  # a mean of equal numbers may round down
 
 
-def _margin(cost: Floats) -> float:
+def margin(cost: Floats) -> float:
+    """Half the width of the confidence interval for the mean."""
     if len(cost) < 2:
         return np.nan
     return float(stats.t.ppf((1 + CONFIDENCE) / 2, len(cost) - 1) * stats.sem(cost))

@@ -1,7 +1,7 @@
 """A finished training: its models, its held-out table, and what they come to in words."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 from math import inf
@@ -20,8 +20,9 @@ from harness.training.measures import measures
 from harness.training.methods.base import Method
 from harness.training.places import FIGURES, REPORTS
 from harness.training.price import PENALTY
+from harness.training.schedules import ONE_SCHEDULE
 from harness.training.task import Task
-from solvers.trained import Trained
+from solvers.trained import AnyModel, Trained
 
 if TYPE_CHECKING:
     from harness.report.charts import Chart
@@ -47,6 +48,7 @@ class Attempt:
     trained: Trained
     curve: pd.DataFrame
     validation_cost: float | None
+    controls: Mapping[str, AnyModel]
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,9 +79,15 @@ class Training:
         return self.runs[self.runs["instance"].isin(solved) | solved.empty]
 
     def charts(self) -> dict[str, "Chart"]:
-        from harness.training.figures import figures
+        from harness.training.figures import decision_figures, learning_curves
 
-        return figures(self)
+        seen = counted(len(self.task.instances), "training instance")
+        scope = replace(self.scope, instance_set=seen)
+        drawn = decision_figures(self.trained, self.task, scope)
+        if len(self.winner.curve):
+            curves = {attempt.name: attempt.curve for attempt in self.attempts}
+            drawn["learning"] = learning_curves(curves, self.winner.name, self.method.axes, scope)
+        return drawn
 
     def render(self, format: str = "text") -> str:
         return output.written(self.document(), format)
@@ -152,6 +160,12 @@ class Training:
             f"On unseen instances, {name} is {verdict} the single best there, {single} "
             f"(p: {number(p_value, 'p_value')}){gap}."
         )
+        if ONE_SCHEDULE in table.index:
+            yield (
+                f"{name} may restart, which the choices and BEST do not under this profile, so "
+                f"it can close more than the whole gap. The row `{ONE_SCHEDULE}` shows what "
+                "restarts do with no selection."
+            )
         if len(self.attempts) > 1:
             costs = table["cost"][[attempt.name for attempt in self.attempts]]
             mean, spread, low, high = (

@@ -17,6 +17,7 @@ from harness.runner import machine, plan_experiment
 from harness.runner.display import Display
 from harness.training import places
 from harness.training.choices import Choices, eligible, require_same_search
+from harness.training.cross_validation import cross_validate
 from harness.training.descriptions import Describer
 from harness.training.lab import RUNS, Lab
 from harness.training.methods import method_named
@@ -25,7 +26,7 @@ from harness.training.methods.base import Method
 from harness.training.price import Price
 from harness.training.result import RANDOM, Attempt, Training
 from harness.training.split import Part, Split, hashes, split
-from harness.training.stored import cross_validate, stored_task
+from harness.training.stored import stored_task
 from harness.training.task import Task
 from solvers.errors import InputError
 from solvers.trained import Uniform
@@ -124,8 +125,8 @@ class _Request:
             attempts = self._attempts(task, parts.validation)
             winner = min(attempts, key=lambda attempt: attempt.validation_cost or 0)
             models = {attempt.name: attempt.trained for attempt in attempts}
-            if self.method.at_nodes:
-                models = {RANDOM: choices.trained(RANDOM, Uniform())} | models
+            controls = {RANDOM: Uniform()} if self.method.at_nodes else winner.controls
+            models = {name: choices.trained(name, one) for name, one in controls.items()} | models
             runs = task.price.priced(lab.run(choices, parts.test, models))
         remarks = [f"Instances: {sizes}."]
         if parts.copies:
@@ -195,9 +196,8 @@ class _Request:
             notes |= {"repeat": repeat + 1, "remarks": list(fit.remarks), **fit.notes}
             trained = task.choices.trained(method.name, fit.model)
             curve = pd.DataFrame(list(fit.curve), columns=["step", "value"])
-            attempts.append(
-                Attempt(name, replace(trained, instances=seen, notes=notes), curve, cost)
-            )
+            trained = replace(trained, instances=seen, notes=notes)
+            attempts.append(Attempt(name, trained, curve, cost, fit.controls))
         return attempts
 
 

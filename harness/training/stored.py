@@ -1,10 +1,7 @@
-"""Training `auto` on a results folder, and judging it by cross-validation: nothing is run."""
+"""A results folder as something to learn from: nothing is run."""
 
 from collections.abc import Sequence
 from pathlib import Path
-
-import numpy as np
-import pandas as pd
 
 from harness import store
 from harness.experiment.suite import Instance
@@ -17,16 +14,10 @@ from harness.store.records import InstanceFacts
 from harness.suites.sources import locate
 from harness.training.choices import eligible
 from harness.training.descriptions import Describer
-from harness.training.methods.auto import AutoMethod
 from harness.training.price import Price
-from harness.training.progress import tracked
-from harness.training.replay import Replay
-from harness.training.split import distinct, folds
+from harness.training.split import distinct
 from harness.training.task import Task
 from solvers.errors import InputError
-from solvers.trained import Auto
-
-BY_FOLD = "single best, by fold"
 
 
 def stored_task(
@@ -76,26 +67,3 @@ def _instances(folder: Path, names: set[str]) -> list[Instance]:
         if (digest(one.path) if isinstance(one.path, Path) else one.path.hash) != one.facts.hash:
             raise InputError(f"{one.path}: has changed since its runs in {folder}")
     return instances
-
-
-def cross_validate(
-    method: AutoMethod, task: Task, count: int, seed: int = 0, *, by_family: bool = False
-) -> pd.DataFrame:
-    """The runs of the choices, and those of `auto` on each fold when trained on the others.
-
-    The whole training is repeated in each fold, the choice of the learner included. BY_FOLD is
-    the single best of those others: what one would have run without `auto`.
-    """
-    Replay(task)  # all features at once, which keeps every core busy
-    fold = folds(task.instances, count, seed, by_family=by_family)
-    numbers, parts = np.unique(fold), []
-    for number in tracked(numbers, len(numbers), "Folds", quiet=task.describe.quiet):
-        seen, unseen = (task.of_instances(np.flatnonzero((fold == number) == x)) for x in (0, 1))
-        model = method.fit(seen, np.random.default_rng([seed, number]), 0).model
-        assert isinstance(model, Auto)
-        parts.append(Replay(unseen).runs(model, method.name))
-        held = task.runs["instance"].isin([one.facts.name for one in unseen.instances])
-        single = task.runs["entrant"] == task.choices.names[seen.ranking[0]]
-        parts.append(task.runs[held & single].assign(entrant=BY_FOLD))
-    names = [one.facts.name for one in task.instances]
-    return pd.concat([task.runs[task.runs["instance"].isin(names)], *parts], ignore_index=True)

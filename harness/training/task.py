@@ -10,13 +10,13 @@ import pandas as pd
 
 from harness.analysis.grid import Floats, Ints
 from harness.experiment.suite import Instance
-from harness.training.choices import Choices, Model
+from harness.training.choices import Choices
 from harness.training.descriptions import Describer
 from harness.training.lab import Lab, Tried
 from harness.training.price import Price
 from harness.training.progress import tracked
 from solvers.errors import InputError
-from solvers.trained import NODE_FEATURES
+from solvers.trained import NODE_FEATURES, AnyModel
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,10 +61,16 @@ class Task:
         return places[searched], self.costs[searched]
 
     def try_out(
-        self, method: str, models: Sequence[Model], instances: Sequence[Instance]
+        self,
+        method: str,
+        models: Sequence[AnyModel],
+        instances: Sequence[Instance],
+        *,
+        shown: bool = False,
     ) -> list[list[list[Tried]]]:
         assert self.lab is not None
-        return self.lab.try_out([self.choices.trained(method, one) for one in models], instances)
+        trained = [self.choices.trained(method, one) for one in models]
+        return self.lab.try_out(trained, instances, shown=shown)
 
     def cost_of(self, tried: Sequence[Sequence[Tried]]) -> Floats:
         """One model's cost on each instance."""

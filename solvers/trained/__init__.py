@@ -9,15 +9,17 @@ gives the features of its first N choices in `Outcome.met`, and the cells or poi
 `regions_used(outcome.plays)`.
 """
 
-from solvers.trained.auto import Auto, Forest, Known, Linear, Switch, Tree
+from solvers.trained.auto import Auto, Forest, Known, Linear, Tree
 from solvers.trained.features import INSTANCE_FEATURES, NODE_FEATURES, PROBING_FEATURES
-from solvers.trained.file import Trained, load
+from solvers.trained.file import AnyModel, Trained, is_built_in, load
+from solvers.trained.schedule import Schedule
 from solvers.trained.selectors import Grid, Matrix, Mlp, Points, Uniform, regions_used
 
 __all__ = [
     "INSTANCE_FEATURES",
     "NODE_FEATURES",
     "PROBING_FEATURES",
+    "AnyModel",
     "Auto",
     "Forest",
     "Grid",
@@ -26,10 +28,11 @@ __all__ = [
     "Matrix",
     "Mlp",
     "Points",
-    "Switch",
+    "Schedule",
     "Trained",
     "Tree",
     "Uniform",
+    "is_built_in",
     "load",
     "regions_used",
 ]

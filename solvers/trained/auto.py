@@ -1,16 +1,16 @@
 """The model that chooses a configuration for a whole instance, and its learners.
 
-A learner predicts a cost for each choice, in any unit: the least wins, the first among equals. For
-a classifier, store minus its scores.
+A learner predicts a cost for each choice and then for each schedule, in any unit: the least wins,
+the first among equals. For a classifier, store minus its scores.
 """
 
 from array import array
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 from solvers.trained.features import INSTANCE_FEATURES
 from solvers.trained.plain import Record, require, require_features, require_shape
+from solvers.trained.schedule import Schedule
 from solvers.trained.selectors import Model
 
 
@@ -84,18 +84,9 @@ class Forest(Record):
 
 
 @dataclass(frozen=True)
-class Switch(Record):
-    """After this many nodes in all, the search restarts with the choice of `learner`; without one,
-    with the next best choice not yet tried. If the choice stays the same, nothing happens."""
-
-    after: int
-    learner: Linear | Forest | None = None
-
-
-@dataclass(frozen=True)
 class Known(Record):
     """The boxes of features that a model knows: box b goes from `lows[b]` to `highs[b]`. An
-    instance in none of them gets the choice `otherwise`, and no switch."""
+    instance in none of them gets the choice or schedule `otherwise`."""
 
     lows: Sequence[Sequence[float]]
     highs: Sequence[Sequence[float]]
@@ -120,32 +111,26 @@ class Auto(Model):
     kind = "auto"
     features: Sequence[str]
     learner: Linear | Forest
-    switches: Sequence[Switch] = ()
+    schedules: Sequence[Schedule] = ()
     known: Known | None = None
 
     def check(self) -> None:
         require_features(self.features, INSTANCE_FEATURES)
-        nodes = [0, *(switch.after for switch in self.switches), 10**18]
-        require(all(a < b for a, b in pairwise(nodes)), "switches: `after` must increase from 1")
 
     def check_choices(self, count: int) -> None:
-        for part in (self.learner, self.known, *(switch.learner for switch in self.switches)):
-            if part is not None:
-                part.check_sizes(len(self.features), count)
+        for schedule in self.schedules:
+            schedule.check_choices(count)
+        for part in filter(None, (self.learner, self.known)):
+            part.check_sizes(len(self.features), count + len(self.schedules))
 
-    def schedule(self, features: Mapping[str, float]) -> list[tuple[int, int]]:
-        """The choices in turn, each with the count of nodes from which it leads."""
-        vector = [features[name] for name in self.features]
+    def pick(self, vector: Sequence[float]) -> int:
+        """A position among the choices followed by the schedules."""
         if self.known and not self.known.holds(vector):
-            return [(0, self.known.otherwise)]
-        turns: list[tuple[int, int]] = []
-        costs: list[float] = []
-        for switch in (Switch(0, self.learner), *self.switches):
-            costs = switch.learner.predict(vector) if switch.learner else costs
-            tried = set() if switch.learner else {choice for _, choice in turns}
-            left = [choice for choice in range(len(costs)) if choice not in tried]
-            if left:
-                choice = min(left, key=costs.__getitem__)
-                if not turns or choice != turns[-1][1]:
-                    turns.append((switch.after, choice))
-        return turns
+            return self.known.otherwise
+        costs = self.learner.predict(vector)
+        return costs.index(min(costs))
+
+    @classmethod
+    def constant(cls, pick: int, choices: int, schedules: Sequence[Schedule] = ()) -> "Auto":
+        costs = [float(at != pick) for at in range(choices + len(schedules))]
+        return cls([], Linear([[]] * len(costs), costs), schedules)

@@ -18,6 +18,13 @@ VERSION = 1
 MAX_BYTES = 1 << 24
 MAX_CHOICES = 1000
 
+AnyModel = Uniform | Grid | Matrix | Points | Mlp | Auto
+
+
+def is_built_in(text: str) -> bool:
+    """Whether a configuration, or an option's value, names neither a user's class nor a file."""
+    return ":" not in text and ".json" not in text.lower()
+
 
 @dataclass(frozen=True)
 class Trained(Record):
@@ -27,7 +34,7 @@ class Trained(Record):
 
     method: str
     choices: Sequence[str]
-    model: Uniform | Grid | Matrix | Points | Mlp | Auto
+    model: AnyModel
     profile: str = "classic"
     options: Mapping[str, Any] = field(default_factory=dict)
     instances: Sequence[str] = ()
@@ -37,8 +44,10 @@ class Trained(Record):
         require(0 < len(self.choices) <= MAX_CHOICES, f"choices: expected 1 to {MAX_CHOICES}")
         self.model.check_choices(len(self.choices))
         for text in (*self.choices, *map(str, self.options.values())):
-            outside = ":" in text or ".json" in text.lower()
-            require(not outside, f"it may name only built-in orders, not {text[:80]}")
+            require(is_built_in(text), f"it may name only built-in orders, not {text[:80]!r}")
+        for text in (self.profile, *self.choices, *map(str, self.options.values())):
+            # Messages repeat these, so they must not steer a terminal.
+            require("".join(text.split()).isprintable(), f"{text[:80]!r} has a control character")
 
     @cached_property
     def digest(self) -> str:

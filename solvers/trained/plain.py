@@ -1,6 +1,9 @@
-"""Records whose fields are checked against their annotations, whether code or a file gave them."""
+"""Records whose fields are checked against their annotations, whether code or a file gave them.
 
-from collections.abc import Mapping, Sequence
+Solver processes load these, and importing pydantic would be charged to their runs.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import MISSING, dataclass, fields
 from functools import cache
 from math import isfinite
@@ -51,6 +54,10 @@ def require_features(features: Sequence[str], known: Sequence[str]) -> None:
 def require_shape(name: str, rows: Sequence[Sequence[Any]], height: int, width: int) -> None:
     fits = len(rows) == height and all(len(row) == width for row in rows)
     require(fits, f"{name}: expected {height} rows of {width}")
+
+
+def require_labels(name: str, labels: Iterable[int], count: int) -> None:
+    require(all(0 <= label < count for label in labels), f"{name}: expected 0 to {count - 1}")
 
 
 def record_from(data: Mapping[str, Any], kinds: Sequence[type[Record]]) -> Any:

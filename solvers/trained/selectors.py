@@ -1,11 +1,11 @@
 """Models that make a choice at every node. A choice is a position in `Trained.choices`."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 from solvers.trained.features import NODE_FEATURES
-from solvers.trained.plain import Record, require, require_features, require_shape
+from solvers.trained.plain import Record, require, require_features, require_labels, require_shape
 
 REGION = "region "
 
@@ -45,7 +45,7 @@ class Matrix(Model):
         require_shape("cells", self.cells, len(self.cells), len(self.cells[0]))
 
     def check_choices(self, count: int) -> None:
-        _require_labels("cells", (cell for row in self.cells for cell in row), count)
+        require_labels("cells", (cell for row in self.cells for cell in row), count)
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ class Points(Model):
         require_shape("points", self.points, len(self.labels), len(self.features))
 
     def check_choices(self, count: int) -> None:
-        _require_labels("labels", self.labels, count)
+        require_labels("labels", self.labels, count)
 
 
 @dataclass(frozen=True)
@@ -113,7 +113,3 @@ class Mlp(Model):
 def _require_two(features: Sequence[str]) -> None:
     require_features(features, NODE_FEATURES)
     require(len(features) == 2, "features: expected two")
-
-
-def _require_labels(name: str, labels: Iterable[int], count: int) -> None:
-    require(all(0 <= label < count for label in labels), f"{name}: expected 0 to {count - 1}")

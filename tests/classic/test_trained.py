@@ -7,26 +7,27 @@ from dataclasses import replace
 from itertools import combinations
 from math import exp
 from pathlib import Path
+from random import Random
 
 import numpy as np
 import pytest
 
 from harness.xcsp import write
+from instances import make_demo as made
 from solvers.configuration import configure, configure_trained
 from solvers.errors import InputError
 from solvers.native import instance_features, root_features, solve
-from solvers.outcome import Status
+from solvers.outcome import Budget, Status
 from solvers.trained import (
     INSTANCE_FEATURES,
     NODE_FEATURES,
     Auto,
     Forest,
     Grid,
-    Linear,
     Matrix,
     Mlp,
     Points,
-    Switch,
+    Schedule,
     Trained,
     Tree,
     Uniform,
@@ -48,6 +49,7 @@ MLP = Mlp(
 STUMP = Tree([0, -2, -2], [3.5, -2, -2], [1, -1, -1], [2, -1, -1], [[], [3, 1, 2], [1, 3, 2]])
 AUTO = Auto(["log_variables"], Forest([STUMP]))
 MODELS = [Uniform(), MATRIX, GRID, replace(GRID, probabilistic=True), POINTS, MLP, AUTO]
+MODELS += [Auto.constant(3, 3, [Schedule([2, 0], [2, 1], 1.5)])]
 HARD = Instance.random(5, 16, 5, 90, 0.2).problem()
 
 
@@ -178,15 +180,43 @@ def test_auto_searches_as_its_choice_does_and_pays_for_its_probes(profile):
         assert outcome.checks == alone.checks + described.checks > alone.checks
 
 
-def test_auto_switches_at_a_restart_even_under_a_profile_that_has_none():
-    learner = Linear([[], [], []], [2, 3, 1])
-    model = Auto([], learner, [Switch(20), Switch(60, Linear([[], [], []], [1, 0, 1]))])
-    assert model.schedule({}) == [(0, 2), (20, 0), (60, 1)]
-    same = {(v, v) for v in range(6)}
-    pigeons = Instance([list(range(6))] * 7, [(pair, same) for pair in combinations(range(7), 2)])
-    outcome = solve(pigeons.problem(), configure_trained(Trained("auto", CHOICES, model)))
-    assert (outcome.plays, outcome.restarts) == (dict.fromkeys(CHOICES, 1), 2)
-    assert outcome.status == Status.UNSAT
+def test_a_schedule_takes_turns_at_restarts_even_under_a_profile_that_has_none():
+    same = {(v, v) for v in range(7)}
+    pigeons = Instance([list(range(7))] * 8, [(pair, same) for pair in combinations(range(8), 2)])
+    model = Auto.constant(3, 3, [Schedule([2, 0], [1, 1, 1], 2)])
+    configuration = configure_trained(Trained("auto", CHOICES, model, "plain"))
+    for nodes, restarts in (7, 0), (15, 1), (23, 2), (39, 3), (71, 4), (80, 5):
+        outcome = solve(pigeons.problem(), configuration, budget=Budget(nodes=nodes))
+        assert outcome.restarts == restarts
+    assert outcome.plays == {CHOICES[2]: 3, CHOICES[0]: 3}
+    assert solve(pigeons.problem(), configuration).status == Status.UNSAT
+
+
+@pytest.mark.parametrize("profile", ["classic", "plain", "tuned"])
+def test_a_schedule_never_changes_a_verdict(profile):
+    model = Auto.constant(3, 3, [Schedule([0, 1, 2], [1], 1.1)])
+    configuration = configure_trained(Trained("auto", ["chs", "dom+max", "rand"], model, profile))
+    models = [made.Model() for _ in range(16)]
+    for seed, one in enumerate(models):
+        made.threesat(one, 40, Random(seed))
+    problems = [one.problem() for one in models]
+    outcomes = [solve(problem, configuration) for problem in problems]
+    assert [one.status for one in outcomes] == [solve(p, configure("dom")).status for p in problems]
+    assert {one.status for one in outcomes if one.restarts} == {Status.SAT, Status.UNSAT}
+
+
+@pytest.mark.parametrize(
+    ("fields", "message"),
+    [
+        (([], [1], 2), "arms"),
+        (([3], [1], 2), "arms"),
+        (([0], [0], 2), "lengths"),
+        (([0], [1], 1), "growth"),
+    ],
+)
+def test_a_schedule_that_could_not_end_is_refused(fields, message):
+    with pytest.raises(InputError, match=message):
+        Trained("auto", CHOICES, Auto.constant(0, 3, [Schedule(*fields)]))
 
 
 def test_static_features_count_what_is_there():
@@ -241,6 +271,14 @@ GOOD = Trained("test", ["dom", "rho"], Matrix(["p1", "p2"], [[0, 1]])).dumps()
         (GOOD.replace(' "method": "test",', ""), "'method' is missing"),
         (GOOD.replace('"rho"', '"rhoo"'), "did you mean 'rho'"),
         (GOOD.replace('"rho"', '"mine.py:Mine"'), "only built-in orders"),
+        (GOOD.replace('"rho"', '"mine.py\\u003aMine"'), "only built-in orders"),
+        (GOOD.replace('"rho"', '"dom+mine.py:Mine"'), "only built-in orders"),
+        (GOOD.replace("{}", '{"default":"mine.py:Mine"}', 1), "only built-in orders"),
+        (GOOD.replace('"rho"', '"./mine.py"'), "name a class"),
+        (GOOD.replace('"rho"', '"ace"'), "unknown heuristic"),
+        (GOOD.replace('"rho"', '"python mine.py"'), "name a class"),
+        (GOOD.replace('"rho"', '{"command":["python","mine.py"]}'), "expected text"),
+        (GOOD.replace('"classic"', '"\\u001b[2J"'), "has a control character"),
         (GOOD.replace('"rho"', '"hh.json"'), "only built-in orders"),
         (GOOD.replace('"rho"', '"ucb1(dom,rho)"'), "cannot be a policy"),
         (GOOD + " " * 2**24, "at most 16 MB"),

@@ -1,6 +1,7 @@
 """The thesis's statistics, and the two studies that count checks."""
 
 import json
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -52,6 +53,7 @@ def test_notches_and_intervals_are_the_textbooks():
 def test_no_test_set_shares_an_instance_with_the_training_set():
     training, hard = suites.training_set(), suites.hard_set(52)
     assert len(training) == 64 and len(set(hard)) == 52 and not set(training) & set(hard)
+    assert not set(suites.validation_set()) & {*training, *hard}
 
 
 def scripted_run(self, name, suite, entrants, **tables):
@@ -68,10 +70,25 @@ def scripted_run(self, name, suite, entrants, **tables):
     return Costs.of(suite, pd.DataFrame(rows, columns=columns))
 
 
+def scripted_training(
+    self, name, method, suite, choices, test, settings, work, repeats=1, check=()
+):
+    """An order needs 1,000 checks on each instance, the first repeat 900, and the next more."""
+    step = {"lvq": 20, "matrix": 200}.get(method, 400)
+    costs = {f"{method} {at}": 900 + step * at for at in range(repeats)}
+    rows = [
+        {"instance": spec.name, "entrant": entrant, "checks": checks, "cpu_s": 0.01}
+        for spec in test
+        for entrant, checks in (dict.fromkeys(choices, 1000) | costs).items()
+    ]
+    attempts = [SimpleNamespace(name=name) for name in costs]
+    return SimpleNamespace(attempts=attempts, runs=pd.DataFrame(rows))
+
+
 def test_the_thesis_study_reports_what_its_runs_show(monkeypatch, tmp_path):
     documents = []
     monkeypatch.setattr(Lab, "run", scripted_run)
-    monkeypatch.setattr(Lab, "train", lambda *_, **__: None)
+    monkeypatch.setattr(Lab, "train", scripted_training)
     monkeypatch.setattr(thesis, "publish", lambda document, _: documents.append(document))
     run_study("thesis", tmp_path, quick=True)
     study = json.loads(output.written(documents[0], "json"))
@@ -85,6 +102,10 @@ def test_the_thesis_study_reports_what_its_runs_show(monkeypatch, tmp_path):
     assert ours["Beat random values, unsatisfiable"] == "none"
     assert ours["Best orders, composed"] == "fbz"
     assert ours["W(best) of matrix, evolution, lvq; 27 orders, hard"] == "100%, 0%, 0%"
+    assert ours["Methods, steadiest first; 27 orders"] == "lvq, matrix, evolution"
+    matrix, _, lvq = study["variability"][:3]
+    assert [matrix[key] for key in ("least", "mean", "greatest", "cheaper")] == [900, 1000, 1100, 1]
+    assert matrix["bounds"] == pytest.approx(200 / 2**0.5) and lvq["cheaper"] == 2
     assert "In 15 trials" in study["conclusions"][0] and "order in 5." in study["conclusions"][0]
 
 

@@ -4,14 +4,15 @@ import numpy as np
 import pytest
 
 from harness.training import measures
+from harness.training.cross_validation import cross_validate
 from harness.training.figures import decisions
 from harness.training.learners import LEARNERS
 from harness.training.methods import method_named
 from harness.training.methods.evolution import Individual, cross, mutate
 from harness.training.methods.mlp import significant
-from harness.training.replay import Replay
-from harness.training.stored import cross_validate
-from solvers.trained import Auto, Linear, Switch
+from harness.training.replay import Replay, replayed
+from harness.training.schedules import complementary
+from solvers.trained import Auto, Linear
 
 
 def fit(name, task, **settings):
@@ -111,15 +112,15 @@ def test_auto_gives_the_single_best_to_an_instance_unlike_any_that_it_saw(invent
     task = invented(*regions(100))
     model = fit("auto", task, folds=2).model
     places = [[0.9, 0.9], [0.9, 9.0]]
-    picks = [model.schedule(dict(zip(model.features, p + [0] * 99, strict=False))) for p in places]
-    assert picks[0][0] == (0, 2) and picks[1] == [(0, task.ranking[0])] != [(0, 2)]
-    replayed = Replay(invented(places, [[100, 200, 5]] * 2)).runs(model, "auto")
-    assert list(replayed["cost"]) == [5, [100, 200][task.ranking[0]]]
+    picks = [model.pick(np.pad(place, (0, len(model.features) - 2))) for place in places]
+    assert picks == [2, task.ranking[0]] != [2, 2]
+    runs = replayed(invented(places, [[100, 200, 5]] * 2), model, "auto")
+    assert list(runs["cost"]) == [5, [100, 200][task.ranking[0]]]
 
 
 def is_single_best(found, task):
     said = f"cannot beat the single best, {task.choices.names[task.ranking[0]]}" in found.remarks[0]
-    return said and not found.model.features and found.model.schedule({}) == [(0, task.ranking[0])]
+    return said and not found.model.features and found.model.pick([]) == task.ranking[0]
 
 
 def test_auto_returns_the_single_best_when_the_winner_is_luck(invented):
@@ -133,17 +134,15 @@ def test_auto_returns_the_single_best_when_features_cost_more_than_they_save(inv
     assert is_single_best(fit("auto", task, folds=3), task)
 
 
-def test_auto_learns_to_switch_when_a_choice_either_ends_soon_or_never(invented):
-    checks = np.where(np.random.default_rng(0).random((120, 2)) < 0.3, 10**7, 100)
-    found = fit("auto", invented(np.zeros((120, 2)), checks), folds=3)
-    assert found.model.switches == (Switch(11),)
+def test_schedules_are_made_of_choices_that_complement_the_single_best():
+    assert complementary(np.array([[30, 3, 2], [1, 11, 10]]), 2) == [2, 0]
 
 
-def test_a_replay_charges_the_features_and_the_run_that_a_switch_cut_short(invented):
-    task = invented(np.zeros((3, 2)), [[50, 70], [400, 70], [400, 950]], 1000, feature_checks=3)
+def test_a_replay_charges_the_features_even_past_the_limit(invented):
+    task = invented(np.zeros((2, 2)), [[50, 70], [999, 70]], 1000, feature_checks=3)
     names = Replay.names(["static"])
-    model = Auto(names, Linear(np.zeros((2, len(names))), [0, 1]), [Switch(10)])
-    assert list(Replay(task).runs(model, "auto")["cost"]) == [53, 173, 2000]
+    model = Auto(names, Linear(np.zeros((2, len(names))), [0, 1]))
+    assert list(replayed(task, model, "auto")["cost"]) == [53, 2000]
 
 
 def test_auto_adds_a_bandit_over_the_best_pair_only_if_the_search_restarts(invented):

@@ -11,11 +11,13 @@ import sys
 import time
 from contextlib import closing, suppress
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from harness.experiment import Experiment
 from harness.report import Report
 from harness.runner import run_experiment
 from harness.runner.replay import replay
@@ -24,11 +26,14 @@ from harness.store import load as load_results
 from harness.suites.generators import Spec
 from harness.suites.generators.files import write_suite
 from harness.training import train
-from harness.training.replay import Replay
+from harness.training.replay import Replay, replayed
+from harness.training.schedules import PATIENT
+from harness.xcsp import read
+from instances import make_demo as made
 from solvers.configuration import configure_trained
 from solvers.errors import InputError
 from solvers.native import solve
-from solvers.trained import Auto, Linear, load
+from solvers.trained import Auto, Linear, Trained, Uniform, load
 
 MANUAL = (Path(__file__).parents[2] / "docs/training.md").read_text()
 
@@ -162,8 +167,53 @@ def test_a_replay_predicts_the_checks_of_a_real_auto_run(small, tmp_path):
     for choice in range(4):
         model = Auto(names, Linear(np.zeros((4, len(names))), 1 - np.eye(4)[choice]))
         real = checks(task.choices.trained("auto", model), task.instances)
-        assert list(Replay(task).runs(model, "auto")["checks"]) == list(real)
+        assert list(replayed(task, model, "auto")["checks"]) == list(real)
         assert (real > task.costs[:, choice]).any()
+
+
+def test_auto_runs_schedules_and_says_that_the_choices_have_no_restarts(tmp_path):
+    for (family, size), seed in product([(made.knights, 11), (made.tables, 30)], range(6)):
+        (tmp_path / f"{family.__name__}-{seed}.xml").write_text(made.instance(family, size, seed))
+    keys = {"instances": ".", "entrants": ["chs", "dom/ddeg"], "limits": {"checks": 10**6}}
+    experiment = Experiment(profile="plain", base=tmp_path, **keys)
+    settings = {"folds": 2, "alpha": 1}
+    training = train("auto", experiment, tmp_path / "a.json", settings=settings, quiet=True)
+    task, model = training.task, training.trained.model
+    costs = training.table.set_index("entrant")["cost"]
+    alone = training.runs[training.runs["entrant"].isin(keys["entrants"])]
+    assert costs["BEST"] == alone.groupby("instance")["cost"].min().mean()
+    assert max(costs["auto"], costs["one schedule"]) < costs["BEST"]
+    assert "auto may restart, which the choices and BEST do not" in training.render("md")
+    configuration = configure_trained(training.trained)
+    real = [solve(read(one.path), configuration) for one in task.instances]
+    with task.lab:
+        assert list(replayed(task, model, "auto")["checks"]) == [one.checks for one in real]
+    assert [len(one.arms) for one in model.schedules] == [1, 1, 1, 1, 2]
+    assert model.schedules[model.known.otherwise - 2].lengths == PATIENT
+    assert any(one.restarts for one in real) and "decisions" in training.charts()
+
+
+def test_names_in_a_trained_file_stay_text_in_a_report(small, tmp_path):
+    odd = r"<blink>\input{x} [a](b)"
+    notes = {"remarks": [odd]}
+    Trained(odd, ["mbd"], Uniform(), odd, {"ties": odd}, notes=notes).save(tmp_path / "hh.json")
+    experiment = small(1, entrants=["mbd", "hh.json"], base=tmp_path)
+    run_experiment(experiment, tmp_path / "out", quiet=True)
+    report = Report(tmp_path / "out")
+    for format, markup in ("html", "<blink>"), ("md", "<blink>"), ("md", "[a](b)"):
+        assert "blink" in report.render(format) and markup not in report.render(format)
+    assert r"\input{x}" not in report.render("latex")
+
+
+def test_code_that_a_results_folder_names_is_no_choice_and_never_runs(small, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("mine.py").write_text("open('ran', 'w')")
+    run_experiment(small(1), "results", quiet=True)
+    with closing(sqlite3.connect("results/results.sqlite")) as database, database:
+        database.execute("UPDATE entrants SET definition = replace(definition, 'mbd', 'mine.py:M')")
+    training = train("auto", "results", "a.json", quiet=True)
+    assert "mbd is no choice: it is not built in." in training.remarks
+    assert not Path("ran").exists()
 
 
 def test_auto_learns_from_stored_results_and_leaves_them_alone(small, tmp_path):

@@ -17,6 +17,7 @@ from harness.store.records import Ending
 from harness.store.writer import require_ours
 from harness.suites.generators import Spec
 from harness.training import Training, measures, train
+from harness.training.measures import BEST
 from solvers.errors import InputError
 
 CHECKS = 10_000_000
@@ -58,6 +59,9 @@ class Costs:
         runs = pd.DataFrame({"checks": self.checks.stack(), "cpu_s": self.cpu_s.stack()})
         runs = runs.rename_axis(["instance", "entrant"]).reset_index()
         return measures(runs.assign(cost=runs["checks"], solved=runs["checks"] < CHECKS), singles)
+
+    def with_best(self, singles: Sequence[str]) -> pd.DataFrame:
+        return self.checks.assign(**{BEST: self.checks[list(singles)].min(axis=1)})
 
     def where(self, wanted: "pd.Series[bool]") -> "Costs":
         return Costs(self.facts[wanted], self.checks[wanted], self.cpu_s[wanted])

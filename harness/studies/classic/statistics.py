@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from harness.training.measures import welch_p
+from harness.training.measures import margin, welch_p
 
 ALPHA = 0.10
 NO_WINNER = "none"
@@ -42,7 +42,7 @@ def hardest(checks: pd.DataFrame, count: int) -> pd.DataFrame:
 
 def intervals(checks: pd.DataFrame) -> pd.DataFrame:
     """Each entrant's median, and its mean with a 95% interval, cut off at 0."""
-    mean, half = checks.mean(), checks.sem() * stats.t.ppf(0.975, checks.count() - 1)
+    mean, half = checks.mean(), np.array([margin(checks[name].to_numpy()) for name in checks])
     columns = {"median": checks.median(), "mean": mean}
     columns |= {"mean_low": (mean - half).clip(lower=0), "mean_high": mean + half}
     return pd.DataFrame(columns).rename_axis("entrant").reset_index()

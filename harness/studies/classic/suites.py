@@ -31,9 +31,13 @@ def diagonal(count: int) -> list[Spec]:
     return [s for model in MODELS for s in specs(model, p1="0.05:1:0.05", p2="p1", count=count)]
 
 
-def training_set() -> list[Spec]:
+def training_set(seed: int = 1) -> list[Spec]:
     axis = "0.2:0.8:0.2"
-    return [spec for model in MODELS for spec in specs(model, p1=axis, p2=axis, seed=1)]
+    return [spec for model in MODELS for spec in specs(model, p1=axis, p2=axis, seed=seed)]
+
+
+def validation_set() -> list[Spec]:
+    return training_set(seed=4)
 
 
 def hard_set(count: int) -> list[Spec]:

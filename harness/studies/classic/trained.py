@@ -8,7 +8,7 @@ import pandas as pd
 
 from harness.report.document import Column, Table, number
 from harness.store.files import save
-from harness.studies.classic import pictures, suites
+from harness.studies.classic import pictures, suites, variability
 from harness.studies.classic.lab import Costs, Lab
 from harness.studies.classic.preliminary import HARDEST, MEANS, regions
 from harness.studies.classic.statistics import ALPHA, below, hardest, intervals
@@ -36,6 +36,7 @@ class Effort(NamedTuple):
     matrix_cycles: int
     population: int
     evolution_cycles: int
+    repeats: int
 
 
 def simple_methods(lab: Lab, grid: Grid, hard: Sequence[Spec]) -> None:
@@ -75,12 +76,18 @@ def frameworks(
     """Chapters 7 to 10, with two orders and then with 27. Returns the measures on all sets."""
     seen = suites.training_set()
     usual = {"training": seen, "hard": hard}
-    frames = []
+    frames, spreads = [], []
     for choices, sets in (PAIR, usual), (ALL_ORDERS, {**usual, **structured}):
         size, files = len(choices), {RANDOM: _control(lab, choices)}
         for method, settings in _settings(effort, few=choices is PAIR).items():
             name = f"10-{method}-{size}"
-            lab.train(name, method, seen, choices, hard, settings, work=f"orders-{size}")
+            work, check = f"orders-{size}", suites.validation_set()
+            done = lab.train(
+                name, method, seen, choices, hard, settings, work, effort.repeats, check
+            )
+            repeats = [attempt.name for attempt in done.attempts]
+            spread = variability.spread(Costs.of(hard, done.runs).checks, repeats, choices)
+            spreads.append({"orders": size, "entrant": method} | spread)
             files[method] = {"config": lab.trained_file(name)}
         rows = []
         for name, suite in sets.items():
@@ -89,6 +96,7 @@ def frameworks(
             rows.append(_compared(lab, costs, choices, name))
         frames.append(frame := pd.concat(rows, ignore_index=True))
         lab.tables[f"frameworks-{size}"] = _table(frame, size, sets)
+    variability.report(lab, pd.DataFrame(spreads), f"{len(hard)} hard; {effort.repeats} trainings")
     return pd.concat(frames, ignore_index=True)
 
 
@@ -112,7 +120,7 @@ def _settings(effort: Effort, *, few: bool) -> dict[str, dict[str, Any]]:
 def _compared(lab: Lab, costs: Costs, choices: Sequence[str], name: str) -> pd.DataFrame:
     size, table = len(choices), costs.measures(choices)
     single = table["entrant"][0]
-    checks = costs.checks.assign(**{BEST: costs.checks[list(choices)].min(axis=1)})
+    checks = costs.with_best(choices)
     shown = [single, RANDOM, *FRAMEWORKS, BEST]
     table = table.set_index("entrant").loc[shown].reset_index()
     table = table.assign(
@@ -130,6 +138,9 @@ def _compared(lab: Lab, costs: Costs, choices: Sequence[str], name: str) -> pd.D
     if (size, name) == (2, "training"):
         ours = ", ".join(f"{x} {checks[x].mean():,.0f}" for x in PAIR)
         lab.claim("7.4", "Mean checks, training set", "mbd 91,301, fbz 112,142", ours)
+        ours = ", ".join(f"{(checks[x] < checks[BEST]).mean():.0%}" for x in FRAMEWORKS)
+        what = "Below BEST: matrix, evolution, lvq; 2 orders, training"
+        lab.claim("10.3", what, "8%, 7%, 17%", ours)
     theirs = _W_BEST.get((size, name), {})
     if len(theirs) == len(FRAMEWORKS):
         w_best = table.set_index("entrant")["w_best"]
@@ -154,7 +165,8 @@ def _table(frame: pd.DataFrame, size: int, sets: Mapping[str, Sequence[Spec]]) -
     note = (
         "Each set starts with its best single order, and the one-sided tests ask whether a method "
         f"is below that; the thesis tests by Welch at {ALPHA:.0%}. Thesis: its W(best), for the "
-        "best of ten trainings on that set. All but the training set are unseen."
+        "best of ten trainings on that set; ours won on validation instances. All but the training "
+        "set are unseen."
     )
     where = ", ".join(f"{len(suite)} {name}" for name, suite in sets.items())
     return Table(f"Hyper-heuristics over {size} orders (10.1)", frame, columns, note, scope=where)

@@ -1,46 +1,41 @@
 """Learns what to run on a new instance; cross-validation picks the learner and its features."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import combinations, product
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import numpy as np
-import pandas as pd
 from pydantic import Field
 
 from harness.analysis.grid import Flags, Floats, Ints
+from harness.training.guard import known
 from harness.training.learners import LEARNERS, Learner
 from harness.training.measures import paired_p
 from harness.training.methods.base import Chance, Count, Fit, Method
 from harness.training.progress import tracked
-from harness.training.replay import Replay, guarded
+from harness.training.replay import Replay
+from harness.training.schedules import ONE_SCHEDULE, alone, proposals
 from harness.training.split import folds
 from harness.training.task import Task
-from solvers.trained import Auto, Known, Linear, Switch
+from solvers.trained import Auto
 
 FEATURE_SETS = (("static",), ("static", "probing"), ("static", "probing", "node"))
-SWITCH_QUANTILES = (0.5, 0.75, 0.9, 0.97)  # of the nodes that BEST needs
-WORTH = 0.02  # the share of the gap that a later, costlier candidate must add
-MARGIN = 0.5  # around a family's box: of its width, and of the suite's standard deviation
-MOST_BOXES = 500
+WORTH = 0.02  # the share of the gap that a costlier set of features must add
 CURVE_SHARES = (0.125, 0.25, 0.5, 1)
 
+Few = Annotated[int, Field(ge=0, le=100, strict=True)]
 
-@dataclass(frozen=True)
-class Candidate:
-    learner: Learner
+
+class Candidate(NamedTuple):
     groups: tuple[str, ...]
-    predicted: Floats  # for each instance, by a model that did not see it
-    switch: int | None = None
+    learner: Learner
 
-    def costs(self, replay: Replay) -> Floats:
-        runs = replay.outcome(self.groups, self.predicted, self.switch)
-        return np.asarray(runs["cost"].mean(axis=1))
+    def __str__(self) -> str:
+        return f"{self.learner.name}, from {' + '.join(self.groups)} features"
 
 
 class AutoMethod(Method):
-    """From features of the instance, a choice, and perhaps a second one after so many nodes."""
+    """From features of the instance, a choice or a schedule of choices."""
 
     name = "auto"
     axes = ("Training instances", "Gap closed, by cross-validation")
@@ -49,9 +44,9 @@ class AutoMethod(Method):
     folds: Annotated[Count, Field(ge=2, le=100)] = 5
     by_family: bool = False  # judge learners on families that they did not see
     alpha: Chance = 0.05
-    bandits: Annotated[int, Field(ge=0, le=100, strict=True)] = 2  # pairs to add as choices
-    switch: bool = True
-    guard: bool = True  # give the single best to an instance that is unlike every training family
+    bandits: Few = 2  # pairs to add as choices, if the profile restarts
+    schedules: Few = 8  # choices to try with restarts, if it does not
+    guard: bool = True  # distrust the learner on an instance unlike every training family
 
     def more_choices(self, task: Task) -> list[str]:
         """UCB1 over the pairs whose virtual best is cheapest, if the search restarts."""
@@ -62,106 +57,81 @@ class AutoMethod(Method):
         return [mix for mix in mixes if mix not in names and task.choices.restarts]
 
     def fit(self, task: Task, random: np.random.Generator, repeat: int) -> Fit:
-        replay, seed = Replay(task), int(random.integers(2**31))
-        single = task.costs[:, task.ranking[0]]
+        single, seed = task.costs[:, task.ranking[0]], int(random.integers(2**31))
         gap = single.mean() - task.costs.min(axis=1).mean()
         if gap <= 0:
             return _single_best(task, "no choice beats it on any training instance")
+        restartable = self.schedules and task.lab and not task.choices.restarts
+        schedules = proposals(task, self.schedules) if restartable else []
+        replay = Replay(task, schedules)
         if replay.telling.sum() < 2 * self.folds:
             return _single_best(task, "the choices differ on too few training instances")
         fold = folds(task.instances, self.folds, seed, by_family=self.by_family)
 
-        best: Candidate | None = None
-        least, scores = np.inf, {}
-        for candidate in self._candidates(replay, fold, seed):
-            cost = candidate.costs(replay).mean()
-            scores[_words(candidate)] = round(float((single.mean() - cost) / gap), 3)
-            if cost < least - WORTH * gap * (best is not None and best.groups != candidate.groups):
-                best, least = candidate, cost
-        assert best is not None
-        bar = least - WORTH * gap
-        for nodes in _switches(replay) if self.switch else ():
-            if (cost := replace(best, switch=nodes).costs(replay).mean()) < bar:
-                best, least, bar = replace(best, switch=nodes), cost, cost
+        def closed(costs: Floats) -> float:
+            return float((single.mean() - costs.mean()) / gap)
 
-        p_value, closed = paired_p(best.costs(replay), single), (single.mean() - least) / gap
+        every, plans = np.ones(len(fold), bool), list(product(FEATURE_SETS, LEARNERS))
+        costs = {
+            Candidate(*plan): self._validated(replay, Candidate(*plan), fold, every, seed)
+            for plan in tracked(plans, len(plans), "Learners", quiet=task.describe.quiet)
+        }
+        best = max(costs, key=lambda one: closed(costs[one]) - WORTH * len(one.groups))
+        share, p_value = closed(costs[best]), paired_p(costs[best], single)
         verdict = (
-            f"in cross-validation on the training instances, the best learner ({_words(best)}) "
-            f"closed {closed:z.0%} of the gap, p = {p_value:.2g}"
+            f"in cross-validation on the training instances, the best learner ({best}) "
+            f"closed {share:z.0%} of the gap, p = {p_value:.2g}"
         )
         curve = []
-        for share in CURVE_SHARES:
-            usable = random.random(len(fold)) < share
-            predicted = self._predicted(replay, best.learner, best.groups, fold, usable, seed)
-            cost = replace(best, predicted=predicted).costs(replay).mean()
+        for part in CURVE_SHARES:
+            usable = random.random(len(fold)) < part
             size = round(usable.sum() * (1 - 1 / len(np.unique(fold))))
-            curve.append((size, (single.mean() - cost) / gap))
-        notes = {"gap_closed_by_learner": scores}
-        if closed <= 0 or p_value > self.alpha:
+            curve.append((size, closed(self._validated(replay, best, fold, usable, seed))))
+        notes = {"gap_closed_by_learner": {str(x): round(closed(costs[x]), 3) for x in costs}}
+        if share <= 0 or p_value > self.alpha:
             return replace(_single_best(task, verdict), curve=curve, notes=notes)
         values, rows = replay.values(best.groups), replay.telling
-        fitted = best.learner.fit(values[rows], task.costs[rows], task.price.grain, seed)
-        known = self._known(replay, values, np.ones(len(fold), bool))
-        switches = [Switch(best.switch)] if best.switch else []
-        model = Auto(replay.names(best.groups), best.learner.export(fitted), switches, known)
-        return Fit(model, curve, [f"I{verdict[1:]}."], notes | {"learner": _words(best)})
+        fitted = best.learner.fit(values[rows], replay.costs[rows], task.price.grain, seed)
+        guard = known(replay, values, every) if self.guard else None
+        model = Auto(replay.names(best.groups), best.learner.export(fitted), schedules, guard)
+        found = Fit(model, curve, [f"I{verdict[1:]}."], notes | {"learner": str(best)})
+        return _with_control(found, replay) if schedules else found
 
-    def _candidates(self, replay: Replay, fold: Ints, seed: int) -> Iterator[Candidate]:
-        plans, usable = list(product(FEATURE_SETS, LEARNERS)), np.ones(len(fold), bool)
-        quiet = replay.task.describe.quiet
-        for groups, learner in tracked(plans, len(plans), "Learners", quiet=quiet):
-            predicted = self._predicted(replay, learner, groups, fold, usable, seed)
-            yield Candidate(learner, groups, predicted)
-
-    def _predicted(
-        self,
-        replay: Replay,
-        learner: Learner,
-        groups: tuple[str, ...],
-        fold: Ints,
-        usable: Flags,
-        seed: int,
+    def _validated(
+        self, replay: Replay, candidate: Candidate, fold: Ints, usable: Flags, seed: int
     ) -> Floats:
-        values, costs = replay.values(groups), replay.task.costs
-        predicted = np.zeros_like(costs)
+        """Each instance's cost under a model of the `usable` instances of the other folds."""
+        task, values = replay.task, replay.values(candidate.groups)
+        picks = np.full(len(fold), task.ranking[0])
         for number in np.unique(fold):
             held = fold == number
             rows = ~held & usable & replay.telling
-            if rows.sum() > 1:
-                fitted = learner.fit(values[rows], costs[rows], replay.task.price.grain, seed)
-                known = self._known(replay, values, ~held & usable)
-                predicted[held] = guarded(fitted.predict(values[held]), values[held], known)
-        return predicted
-
-    def _known(self, replay: Replay, values: Floats, seen: Flags) -> Known | None:
-        """A box around each family: far from them all, a learner's guess can be a disaster."""
-        if not self.guard:
-            return None
-        rows = seen & replay.searched
-        families = np.array([one.facts.family for one in replay.task.instances])[rows]
-        few = len(set(families)) <= MOST_BOXES
-        boxes = pd.DataFrame(values[rows]).groupby(families if few else np.zeros(len(families)))
-        lows, highs = boxes.min().to_numpy(), boxes.max().to_numpy()
-        margin = MARGIN * (highs - lows + values[rows].std(axis=0)) + 1e-3
-        single = int(replay.task.costs[seen].mean(axis=0).argmin())
-        return Known((lows - margin).round(4).tolist(), (highs + margin).round(4).tolist(), single)
+            if rows.sum() < 2:
+                continue
+            fitted = candidate.learner.fit(values[rows], replay.costs[rows], task.price.grain, seed)
+            picks[held] = fitted.predict(values[held]).argmin(axis=1)
+            if self.guard:
+                guard = known(replay, values, ~held & usable)
+                strange = [
+                    at for at in np.flatnonzero(held) if not guard.holds(values[at].tolist())
+                ]
+                picks[strange] = guard.otherwise
+        return np.asarray(replay.outcome(candidate.groups, picks)["cost"].mean(axis=1))
 
 
-def _switches(replay: Replay) -> list[int]:
-    task = replay.task
-    nodes = replay.cubes["nodes"].mean(axis=2)[np.arange(len(task.costs)), task.costs.argmin(1)]
-    needed = np.nan_to_num(nodes[replay.telling])
-    return sorted({int(count) + 1 for count in np.quantile(needed, SWITCH_QUANTILES)})
-
-
-def _words(candidate: Candidate) -> str:
-    switch = f", switching after {candidate.switch:,} nodes" if candidate.switch else ""
-    return f"{candidate.learner.name}, from {' + '.join(candidate.groups)} features{switch}"
+def _with_control(found: Fit, replay: Replay) -> Fit:
+    """Adds the schedule that is best on average, which shows what restarts gain by themselves."""
+    task, schedules = replay.task, replay.schedules
+    best = schedules[replay.costs[:, -len(schedules) :].mean(axis=0).argmin()]
+    remark = (
+        f"It also picks among {len(schedules)} schedules. The best one on the training instances "
+        f"is {best.words(task.choices.names)}."
+    )
+    controls = {ONE_SCHEDULE: alone(best, task)}
+    return replace(found, remarks=[*found.remarks, remark], controls=controls)
 
 
 def _single_best(task: Task, why: str) -> Fit:
-    best, count = task.ranking[0], len(task.choices.names)
-    constant = Linear([[]] * count, [float(choice != best) for choice in range(count)])
-    name = task.choices.names[best]
-    remark = f"auto cannot beat the single best, {name}, and returns it: {why}."
-    return Fit(Auto([], constant), remarks=[remark])
+    names, best = task.choices.names, task.ranking[0]
+    remark = f"auto cannot beat the single best, {names[best]}, and returns it: {why}."
+    return Fit(Auto.constant(best, len(names)), remarks=[remark])

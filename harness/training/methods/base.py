@@ -7,9 +7,8 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from harness.training.choices import Model
 from harness.training.task import Task
-from solvers.trained import NODE_FEATURES
+from solvers.trained import NODE_FEATURES, AnyModel
 from solvers.trained.plain import require_features
 
 
@@ -30,12 +29,13 @@ Step = Annotated[float, Field(ge=0.01, le=1)]
 @dataclass(frozen=True)
 class Fit:
     """`curve` has a (step, value) for each point of the learning curve. `remarks` are sentences
-    for the user, and `notes` go into the trained file."""
+    for the user, and `notes` go into the trained file. `controls` join the held-out table."""
 
-    model: Model
+    model: AnyModel
     curve: Sequence[tuple[int, float]] = ()
     remarks: Sequence[str] = ()
     notes: Mapping[str, Any] = field(default_factory=dict)
+    controls: Mapping[str, AnyModel] = field(default_factory=dict)
 
 
 class Method(BaseModel):

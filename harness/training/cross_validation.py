@@ -1,0 +1,36 @@
+"""Judges `auto` where no instances are set apart for a test."""
+
+import numpy as np
+import pandas as pd
+
+from harness.training.methods.auto import AutoMethod
+from harness.training.progress import tracked
+from harness.training.replay import Replay, replayed
+from harness.training.split import folds
+from harness.training.task import Task
+from solvers.trained import Auto
+
+BY_FOLD = "single best, by fold"
+
+
+def cross_validate(
+    method: AutoMethod, task: Task, count: int, seed: int = 0, *, by_family: bool = False
+) -> pd.DataFrame:
+    """The runs of the choices, and those of `auto` on each fold when trained on the others.
+
+    The whole training is repeated in each fold, the choice of the learner included. BY_FOLD is
+    the single best of those others: what one would have run without `auto`.
+    """
+    Replay(task)  # all features at once, which keeps every core busy
+    fold = folds(task.instances, count, seed, by_family=by_family)
+    numbers, parts = np.unique(fold), []
+    for number in tracked(numbers, len(numbers), "Folds", quiet=task.describe.quiet):
+        seen, unseen = (task.of_instances(np.flatnonzero((fold == number) == x)) for x in (0, 1))
+        model = method.fit(seen, np.random.default_rng([seed, number]), 0).model
+        assert isinstance(model, Auto)
+        parts.append(replayed(unseen, model, method.name))
+        held = task.runs["instance"].isin([one.facts.name for one in unseen.instances])
+        single = task.runs["entrant"] == task.choices.names[seen.ranking[0]]
+        parts.append(task.runs[held & single].assign(entrant=BY_FOLD))
+    names = [one.facts.name for one in task.instances]
+    return pd.concat([task.runs[task.runs["instance"].isin(names)], *parts], ignore_index=True)

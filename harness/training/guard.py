@@ -1,0 +1,26 @@
+"""What `auto` does far from its training instances, where a learner's guess can be a disaster."""
+
+import numpy as np
+import pandas as pd
+
+from harness.analysis.grid import Flags, Floats
+from harness.training.replay import Replay
+from harness.training.schedules import EAGER
+from solvers.trained import Known
+
+MARGIN = 0.5  # around a family's box: of its width, and of the suite's standard deviation
+MOST_BOXES = 500
+
+
+def known(replay: Replay, values: Floats, seen: Flags) -> Known:
+    """A box around each family's instances among those `seen`."""
+    rows = seen & replay.searched
+    families = np.array([one.facts.family for one in replay.task.instances])[rows]
+    few = len(set(families)) <= MOST_BOXES
+    boxes = pd.DataFrame(values[rows]).groupby(families if few else np.zeros(len(families)))
+    lows, highs = boxes.min().to_numpy(), boxes.max().to_numpy()
+    margin = MARGIN * (highs - lows + values[rows].std(axis=0)) + 1e-3
+    # Early restarts lose much on easy instances, and nothing says that a strange one is hard.
+    rash = [False] * len(replay.task.choices.names) + [x.lengths == EAGER for x in replay.schedules]
+    safest = int(np.where(rash, np.inf, replay.costs[seen].mean(axis=0)).argmin())
+    return Known((lows - margin).round(4).tolist(), (highs + margin).round(4).tolist(), safest)
