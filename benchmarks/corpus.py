@@ -2,13 +2,14 @@
 
 python -m benchmarks.corpus CORPUS --out DIR [--entrants default ace ...] [--time-limit 10]
 
-CORPUS holds the instances and `expected.csv`, with the columns file, status and objective. Any run
-that contradicts that file, crashes or is unsupported is listed, and makes the exit status 1.
+CORPUS holds the instances and `expected.csv`, with the columns file, status and objective. Runs
+that contradict that file, crash or are unsupported are listed. One of ours makes the exit status 1.
 """
 
 import argparse
 import sys
 from pathlib import Path
+from zlib import crc32
 
 import numpy as np
 import pandas as pd
@@ -20,7 +21,29 @@ from harness.runner import run_experiment
 from harness.store import load
 from harness.store.hashes import digest
 
-SHIFT_S = 1.0
+OURS, RIVALS, LEARNER = "default", ["ace", "choco", "cosoco"], "cp-sat"
+ENTRANTS = [OURS, *RIVALS, LEARNER]
+LIMIT_S, SHIFT_S, EASY_S = 10.0, 1.0, 1.0
+HALVES = ("tuning", "confirming")
+SHOWN = 12  # families in a ranking
+
+
+def measure(corpus: Path, out: Path, entrants: list[str], limit: float) -> pd.DataFrame:
+    expected = pd.read_csv(corpus / "expected.csv", usecols=["file", "status", "objective"])
+    files = [corpus / file for file in expected["file"]]
+    keys = {"instances": list(map(str, files)), "entrants": entrants, "limits": {"cpu_s": limit}}
+    run_experiment(Experiment.model_validate(keys), out)
+    expected["instance_hash"] = [digest(file) for file in files]
+    runs = load(out).runs.merge(expected, on="instance_hash", suffixes=("", "_known"))
+    runs = runs.drop_duplicates(["file", "entrant"]).astype({"entrant": str, "family": str})
+    # A run that could not read its instance does not know the kind.
+    optimises = runs["kind"].isin(["min", "max"]).groupby(runs["file"]).transform("any")
+    return runs.assign(optimises=optimises, half=runs["family"].map(half_of))
+
+
+def half_of(family: str) -> str:
+    """Tune on the families of one half only, and confirm on the others."""
+    return HALVES[crc32(family.lower().encode()) % 2]
 
 
 def faults(runs: pd.DataFrame) -> pd.DataFrame:
@@ -33,53 +56,100 @@ def faults(runs: pd.DataFrame) -> pd.DataFrame:
         | ((known == "OPTIMUM") & ((excess < 0) | ((excess > 0) & (claimed == "OPTIMUM"))))
     )
     broken = ~runs["outcome"].isin(["solved", "timeout", "out of memory"])
-    return pd.DataFrame(
-        runs.loc[contradicts | broken, ["file", "entrant", "status", "outcome", "message"]]
-    )
+    return pd.DataFrame(runs.loc[contradicts | broken, ["file", "entrant", "status", "outcome"]])
+
+
+def times(runs: pd.DataFrame) -> pd.DataFrame:
+    """A row an instance and a column an entrant; empty where it is unsolved."""
+    timed = runs.assign(time=runs["cpu_s"].where(runs["solved"].astype(bool)))
+    return timed.pivot(index=["family", "file"], columns="entrant", values="time")
+
+
+def shifted_mean(table: pd.DataFrame, limit: float) -> "pd.Series[float]":
+    return (table.fillna(limit) + SHIFT_S).map(np.log).mean().map(np.exp) - SHIFT_S
 
 
 def satisfaction(runs: pd.DataFrame, limit: float) -> pd.DataFrame:
-    """The mean leaves out what all entrants decide within a second, and what none decides."""
-    timed = runs.assign(time=runs["cpu_s"].where(runs["solved"].astype(bool)))
-    times = timed.pivot(index="file", columns="entrant", values="time")
-    telling = times[times.notna().any(axis=1) & ~(times <= 1).all(axis=1)].fillna(limit)
-    decidable = times.loc[runs.loc[runs["status_known"].notna(), "file"].unique()]
+    """The mean leaves out what we and the rivals all decide within a second, or none decides."""
+    table = times(runs[~runs["optimises"]])
+    rivals = table.drop(columns=LEARNER, errors="ignore")
+    telling = table[rivals.notna().any(axis=1) & ~(rivals <= EASY_S).all(axis=1)]
     return pd.DataFrame(
         {
-            f"decided, of {len(times)}": times.count(),
-            f"of the {len(decidable)} with a known answer": decidable.count(),
-            f"shifted geometric mean over {len(telling)}, s": (
-                (telling + SHIFT_S).map(np.log).mean().map(np.exp) - SHIFT_S
-            ),
+            "instances": len(table),
+            "decided": table.count(),
+            "in the mean": len(telling),
+            "shifted geometric mean, s": shifted_mean(telling, limit),
         }
     )
+
+
+def optimisation(runs: pd.DataFrame, limit: float) -> pd.DataFrame:
+    return cop_ranking(Grid.of(runs[runs["optimises"]], limit)).set_index("entrant")
+
+
+def losses(runs: pd.DataFrame, others: list[str], limit: float) -> pd.DataFrame:
+    """The families on which the fastest of these entrants beats us, worst first."""
+    rows = []
+    for family, table in times(runs).groupby("family"):
+        means = shifted_mean(table, limit)
+        best = means[others].idxmin()
+        if means[best] < 0.95 * means[OURS]:
+            solved = f"{table[OURS].count()} : {table[best].count()} of {len(table)}"
+            rows.append((family, best, solved, means[OURS], means[best], means[OURS] / means[best]))
+    columns = ["family", "against", "solved", "our mean, s", "its mean, s", "ratio"]
+    return pd.DataFrame(rows, columns=columns).nlargest(SHOWN, "ratio").set_index("family")
+
+
+def show(runs: pd.DataFrame, limit: float) -> None:
+    entrants = set(runs["entrant"])
+    sets = runs["file"].str.partition("/")[0]
+    tables = {
+        "Satisfaction": satisfaction(runs, limit),
+        "Solved, by set": runs.pivot_table("solved", "entrant", sets, aggfunc="sum"),
+        "Optimisation": optimisation(runs, limit),
+    }
+    for half, part in runs.groupby("half"):
+        points = optimisation(part, limit)["points"]
+        tables[f"The {half} half of the families"] = satisfaction(part, limit).assign(points=points)
+    for others in RIVALS, [LEARNER]:
+        if entrants >= {OURS, *others}:
+            tables[f"Families lost to {', '.join(others)}"] = losses(runs, others, limit)
+    tables["Faults"] = faults(runs).set_index("file")
+    for title, table in tables.items():
+        print(title, table.to_markdown(floatfmt=".3g") if len(table) else "None.", sep="\n\n")
+        print()
+
+
+def targets(runs: pd.DataFrame) -> list[tuple[str, str, str, bool]]:
+    runs = runs[runs["entrant"] != LEARNER]
+    table = satisfaction(runs, LIMIT_S)
+    decided, means = table["decided"], table["shifted geometric mean, s"]
+    points = optimisation(runs, LIMIT_S)["points"]
+    ratio = means[OURS] / means[RIVALS].min()
+    ours = (faults(runs)["entrant"] == OURS).sum()
+
+    def beside(scores: "pd.Series[float]") -> str:
+        return ", ".join(f"{name} {scores[name]:.3g}" for name in (OURS, *RIVALS))
+
+    return [
+        ("decided", "more than each peer", beside(decided), decided[OURS] > decided[RIVALS].max()),
+        ("mean time, s", "≤ 0.5 × the best", f"{ratio:.2f} ×: {beside(means)}", ratio <= 0.5),
+        ("optimisation points", "≥ the best", beside(points), points[OURS] >= points[RIVALS].max()),
+        ("our faulty runs", "none", str(ours), ours == 0),
+    ]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--out", type=Path, required=True, help="a second call resumes from here")
-    parser.add_argument("--entrants", nargs="+", default=["default", "ace", "choco", "cosoco"])
-    parser.add_argument("--time-limit", type=float, default=10)
+    parser.add_argument("--entrants", nargs="+", default=ENTRANTS)
+    parser.add_argument("--time-limit", type=float, default=LIMIT_S)
     options = parser.parse_args()
-    expected = pd.read_csv(options.corpus / "expected.csv", usecols=["file", "status", "objective"])
-    files = [options.corpus / file for file in expected["file"]]
-    keys = {"instances": list(map(str, files)), "entrants": options.entrants}
-    run_experiment(
-        Experiment.model_validate(keys | {"limits": {"cpu_s": options.time_limit}}), options.out
-    )
-    expected["instance_hash"] = [digest(file) for file in files]
-    runs = load(options.out).runs.merge(expected, on="instance_hash", suffixes=("", "_known"))
-    runs = runs.drop_duplicates(["file", "entrant"])
-    deciding = runs["kind"] == "csp"
-    print(satisfaction(runs[deciding], options.time_limit).to_markdown(floatfmt=".3g"), end="\n\n")
-    print(
-        cop_ranking(Grid.of(runs[~deciding], options.time_limit)).to_markdown(index=False),
-        end="\n\n",
-    )
-    found = faults(runs)
-    print(found.to_markdown(index=False) if len(found) else "No run contradicts expected.csv.")
-    sys.exit(int((found["entrant"] == "default").any()))
+    runs = measure(options.corpus, options.out, options.entrants, options.time_limit)
+    show(runs, options.time_limit)
+    sys.exit(int((faults(runs)["entrant"] == OURS).any()))
 
 
 if __name__ == "__main__":

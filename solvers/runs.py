@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from math import log
 from random import Random
-from time import process_time
 
 from solvers.configuration import Configuration
 from solvers.configuration.options import Options
@@ -14,7 +13,9 @@ from solvers.engine.nogoods import Nogoods
 from solvers.engine.search import EXHAUSTED, SOLVED, Arm, Search
 from solvers.engine.state import State
 from solvers.engine.variable import Variable
+from solvers.optimising import Optimiser
 from solvers.portfolio import Portfolio
+from solvers.propagators.patient import Patient
 from solvers.restarts import cutoffs
 from solvers.structure import Structure
 
@@ -53,15 +54,18 @@ class Runs:
         brancher = BRANCHERS[options.branching](self.state, options.backjumping)
         self.search = Search(self.state, brancher, nogoods, options.last_conflict)
         self.search.split = options.split
-        self.search.saving = options.saving and not all_solutions
         if configuration.sources:  # a user's order may take long over one node
             self.search.poll_mask = 0
         self.portfolio = Portfolio(configuration, self.state, random)
         self.restarts = self.solutions = 0
-        self.bounds: list[tuple[float, int]] = []
         self._best: list[int] | None = None
-        self._sign = 1 if network.minimize else -1
-        self._streak = self._step = 0
+        self.optimiser = None
+        if network.objective is not None:
+            self.optimiser = Optimiser(self.search, structure.problem, options, random)
+        self.bounds = self.optimiser.bounds if self.optimiser else []
+        for propagator in network.propagators if options.patience else ():
+            if isinstance(propagator, Patient) and propagator.optional:
+                propagator.patience = options.patience
 
     def solution(self) -> list[int] | None:
         """The best, or the latest if there is no objective."""
@@ -81,19 +85,22 @@ class Runs:
             self.state.sampling = True
             end = self.search.run(arm, NO_LIMIT, NO_LIMIT)
             self.state.sampling = False
-            if (end == SOLVED and not self._record()) or not self.search.restart():
+            if end == SOLVED:
+                self._record()
+            if (end == SOLVED and not self.optimiser) or not self.search.restart():
                 return False
         self.search.explored_space()
-        self._streak = self._step = 0
+        if self.optimiser:
+            self.optimiser.end_streak()
         return True
 
     def _restart_until_settled(self) -> None:
         options, series = self.options, cutoffs(self.options)
         cutoff = next(series)
         while True:
-            nodes, solutions = self.state.nodes, self.solutions
+            nodes, solutions, checks = self.state.nodes, self.solutions, self.network.meter.checks
             arm = self.portfolio.choose()
-            if not self._run(arm, int(min(cutoff, LONGEST_RUN))):
+            if not self._run(arm, int(min(cutoff, LONGEST_RUN)), options.restart_on):
                 return
             self.restarts += 1
             if not self.search.restart():
@@ -104,64 +111,59 @@ class Runs:
                 if options.flush and since >= 0 and since % options.flush_every == 0:
                     order.flush()
             reward = esb(self.state.nodes - nodes, self.search.explored_space(), options.reward_cap)
+            if not self._search_around(arm, self.network.meter.checks - checks):
+                return
             if options.rewind and self.solutions > solutions:
                 series = cutoffs(options)
             if not self.portfolio.reward(reward):
                 cutoff = next(series)
 
-    def _run(self, arm: Arm, cutoff: int) -> bool:
-        """True if it was cut off. Returning to the root after a solution renews the cutoff."""
-        limits = self._limits(cutoff)
-        while (end := self.search.run(arm, *limits)) == SOLVED:
-            if not self._record():
+    def _search_around(self, arm: Arm, checks: int) -> bool:
+        """False if that settles the question."""
+        for _ in self.optimiser.neighbourhoods(checks) if self.optimiser else ():
+            if not self._run(arm, self.options.neighbourhood, "fails"):
                 return False
-            if self._step or self.options.restart_on_solution:
+            self.search.brancher.unwind()  # its nogoods would be too long to be of use
+            if not self.search.restart():
+                return False
+            self.search.explored_space()
+        return True
+
+    def _run(self, arm: Arm, cutoff: int, counted: str) -> bool:
+        """True if it was cut off. Returning to the root after a solution renews the cutoff."""
+        optimiser, limits = self.optimiser, self._limits(cutoff, counted)
+        arm = optimiser.guided(arm) if optimiser else arm
+        while (end := self.search.run(arm, *limits)) == SOLVED:
+            self._record()
+            if optimiser is None:
+                return False
+            if optimiser.step or self.options.restart_on_solution:
                 if not self.search.restart():
                     return False
-                self._leap()
-                limits = self._limits(cutoff)
-        self._streak = self._step = 0
+                optimiser.leap()
+                limits = self._limits(cutoff, counted)
+        if optimiser:
+            optimiser.end_streak()
         return end != EXHAUSTED
 
-    def _limits(self, cutoff: int) -> tuple[int, int]:
+    def _limits(self, cutoff: int, counted: str) -> tuple[int, int]:
         switch = self.portfolio.next_switch()
-        if self.options.restart_on == "nodes":
+        if counted == "nodes":
             return min(self.state.nodes + cutoff, switch), NO_LIMIT
         return switch, self.state.failures + cutoff
 
-    def _leap(self) -> None:
-        """Asks first for a solution better by the whole step. Being a decision, that can be
-        refuted like any other, so the search stays complete."""
-        x = self.network.objective
-        assert x is not None
-        best = self.bounds[-1][1]
-        self._step = min(self._step, (x.hi - x.lo) // 2)
-        target = best - self._sign * self._step
-        if x.lo < target < x.hi:
-            self.search.aim(x, *((x.lo, target) if self.network.minimize else (target, x.hi)))
-
-    def _record(self) -> bool:
-        """Takes note of a solution. True if a better one is wanted."""
+    def _record(self) -> None:
         self.solutions += 1
-        x = self.network.objective
-        objective = None if x is None else self.search.solution[x.id]
-        if objective is not None:
-            self._improve(objective)
+        objective = None
+        if self.optimiser:
+            objective = self.search.solution[self.optimiser.objective.id]
+            improves = self.optimiser.improves(objective)
+            if improves and self.all_solutions:
+                self._best = self._values()
+            elif improves:
+                self.optimiser.demand_better()
         if self.on_solution:
             self.on_solution(self._values(), objective)
-        return objective is not None
-
-    def _improve(self, objective: int) -> None:
-        gain = self._sign * (self.bounds[-1][1] - objective) if self.bounds else 1
-        if gain <= 0:
-            return
-        self.bounds.append((process_time(), objective))
-        if self.all_solutions:
-            self._best = self._values()
-            return
-        self.search.require(objective - self._sign)
-        self._streak = self._streak + 1 if gain >= self._step else 0
-        self._step = 2 * gain if 0 < self.options.leap <= self._streak else 0
 
     def _values(self) -> list[int]:
         return list(self.search.solution[: self.network.declared])

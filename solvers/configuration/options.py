@@ -24,6 +24,9 @@ class Options:
     propagation: str = _option(
         "gac", "how binary constraints are propagated and counted", "gac", "ac3", "fc"
     )
+    patience: int = _option(
+        0, "optional filtering rests after this many checks in vain; 0 is never"
+    )
     backjumping: bool = _option(False, "conflict-directed backjumping")
     split: int = _option(65536, "halve a domain with more values than this", least=2)
     ties: str = _option("random", "how learning orders break ties", "random", "first")
@@ -45,6 +48,8 @@ class Options:
     learning: str = _option("shared", "whether idle arms learn from failures", "shared", "isolated")
     reward_cap: bool = _option(False, "cap the ESB reward's denominator at 709.78, as Choco does")
     saving: bool = _option(False, "try each variable's value in the best solution first")
+    greedy: float = _option(0.0, "the share of runs in which the objective's terms try their best")
+    neighbourhood: int = _option(0, "the fails of each search around the best solution; 0 is none")
     branch_objective: bool = _option(True, "an order may choose the objective's variable")
     leap: int = _option(64, "after this many improvements in a row, double the step; 0 is never")
     restart_on_solution: bool = _option(False, "return to the root after each improvement")
@@ -61,10 +66,11 @@ class Profile:
 
 PROFILES = {
     "tuned": Profile(
-        "whatever solves most: rotating orders, restarts, nogoods, last-conflict, solution saving",
+        "whatever solves most: rotating orders, restarts, nogoods, last-conflict, neighbourhoods",
         Options(
             default="rotate(pick/dom(variant=0),dom/wdeg,frba(forget=true),wdeg)"
             "+rotate(min,phase,max,phase,rand)",
+            patience=5000,
             split=4096,
             ties="first",
             last_conflict=1,
@@ -78,6 +84,8 @@ PROFILES = {
             flush_every=30,
             learning="isolated",
             saving=True,
+            greedy=0.5,
+            neighbourhood=50,
             branch_objective=False,
             leap=3,
             rewind=True,

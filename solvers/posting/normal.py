@@ -8,6 +8,7 @@ joins the nearest comparison. Logic is `and`, `or` and a binary `iff`, over bina
 from collections.abc import Callable, Iterable
 from itertools import combinations, pairwise
 
+from solvers.errors import UnsupportedError
 from solvers.model.expressions import ARITHMETIC, COMPARISONS, LOGIC, Call, Expr, Param, Var
 from solvers.posting.ranges import LIMIT, guard
 
@@ -15,12 +16,25 @@ OPPOSITE = {"lt": "ge", "le": "gt", "eq": "ne", "in": "notin", "and": "or"}
 OPPOSITE |= {b: a for a, b in OPPOSITE.items()}
 MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq", "ne": "ne"}
 CONNECTIVES = ("and", "or", "iff")
+MAX_REPEATED = 300_000  # operators and operands
 
 Resolve = Callable[[Var | Param], Expr]
 
 
 def is_predicate(expr: Expr) -> bool:
     return isinstance(expr, Call) and (expr.op in COMPARISONS or expr.op in LOGIC)
+
+
+def _repeated(expr: Expr) -> Expr:
+    """Marks a part that the normal form holds twice: nested, such parts grow exponentially."""
+    pending, size = [expr], 0
+    while pending:
+        if isinstance(part := pending.pop(), Call):
+            size += len(part.args)
+            pending += part.args
+            if size > MAX_REPEATED:
+                raise UnsupportedError(f"an expression would grow past {MAX_REPEATED:,} operands")
+    return expr
 
 
 def negation(expr: Expr) -> Expr:
@@ -102,10 +116,11 @@ def term(expr: Expr, resolve: Resolve, guards: list[Expr]) -> Expr:
         return predicate(expr, resolve)
     args = [term(arg, resolve, guards) for arg in expr.args]
     if expr.op in ("div", "mod"):
-        guards.append(nonzero := compare("ne", args[1], 0))
+        guards.append(nonzero := compare("ne", _repeated(args[1]), 0))
         args[1] = apply("add", args[1], negation(nonzero))
     elif expr.op == "pow":
-        guards.append(connect("or", [compare("ne", args[0], 0), compare("ge", args[1], 0)]))
+        base, exponent = map(_repeated, args)
+        guards.append(connect("or", [compare("ne", base, 0), compare("ge", exponent, 0)]))
         args[0] = apply("add", args[0], negation(guards[-1]))
     return apply(expr.op, *args)
 
@@ -123,7 +138,7 @@ def apply(op: str, *args: Expr) -> Expr:
     if op == "neg":
         return Call("sub", (0, args[0]))
     if op == "sqr":
-        return Call("mul", (args[0], args[0]))
+        return Call("mul", (_repeated(args[0]), args[0]))
     if op == "dist":
         return Call("abs", (Call("sub", args),))
     if op == "add" and 0 in constants:
@@ -139,7 +154,8 @@ def _conditional(expr: Call, resolve: Resolve, guards: list[Expr]) -> Expr:
     for branch, untaken in zip(expr.args[1:], (negation(test), test), strict=True):
         inner: list[Expr] = []
         branches.append(term(branch, resolve, inner))
-        guards.append(connect("or", [untaken, connect("and", inner)]))
+        if inner:
+            guards.append(connect("or", [_repeated(untaken), connect("and", inner)]))
     return Call("if", (test, *branches))
 
 
@@ -149,6 +165,7 @@ def _logic(op: str, parts: list[Expr]) -> Expr:
     if op == "imp":
         return connect("or", [negation(parts[0]), parts[1]])
     if op == "iff":
+        parts[1:-1] = map(_repeated, parts[1:-1])
         return connect("and", [equivalence(a, b) for a, b in pairwise(parts)])
     if op != "xor":
         return connect(op, parts)
@@ -163,9 +180,11 @@ def _comparison(op: str, args: list[Expr]) -> Expr:
         subject, members = args[0], args[1:]
         if members and not isinstance(subject, int) and all(isinstance(m, int) for m in members):
             return Call(op, tuple(args))
+        _repeated(subject)
         found = connect("or", [compare("eq", subject, member) for member in members])
         return found if op == "in" else negation(found)
     if len(args) == 2:
         return compare(op, args[0], args[1])
+    args = list(map(_repeated, args))
     pairs = combinations(args, 2) if op == "ne" else pairwise(args)
     return connect("and", [compare(op, a, b) for a, b in pairs])

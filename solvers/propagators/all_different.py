@@ -7,16 +7,17 @@ from mypy_extensions import i64, u64
 
 from solvers.engine.bits import FULL, bit, lowest, words_for
 from solvers.engine.network import Network
-from solvers.engine.propagator import AT_ONCE, COSTLY, DOMAIN, FIXED, Propagator
+from solvers.engine.propagator import AT_ONCE, DOMAIN, FIXED, Propagator
 from solvers.engine.universe import Universe
 from solvers.engine.variable import Variable
 from solvers.propagators.components import Components
 from solvers.propagators.live import Live
-from solvers.propagators.views import keep_view, view
+from solvers.propagators.patient import Patient
+from solvers.propagators.views import keep_view, put_view
 
 
 @final
-class Distinct(Propagator):
+class Distinct(Patient):
     """No two of `scope[i] + offsets[i]` take the same value, unless it is in `excepting`.
 
     The value of a fixed term leaves the others at once. A matching then finds the Hall sets among
@@ -33,7 +34,7 @@ class Distinct(Propagator):
         narrow: i64,
         universe: Universe,
     ) -> None:
-        super().__init__(network, scope, COSTLY, narrow == len(scope))
+        super().__init__(network, scope, narrow == len(scope))
         width = words_for(universe.count)
         self.offsets: Final = vec[i64](offsets)
         self.excepting: Final = vec[i64](excepting)
@@ -58,7 +59,7 @@ class Distinct(Propagator):
             self.queue.schedule(self)
         return True
 
-    def propagate(self) -> bool:
+    def strengthen(self) -> bool:
         at = self.live.size() - 1
         again = False
         while at >= 0:
@@ -129,9 +130,9 @@ class Distinct(Propagator):
             if self.sizes[term] > largest:
                 continue
             loaded += width
-            for k in range(width):
-                cell = term * width + k
-                self.graph.rows[cell] = view(self.scope[term], self.offsets[term], self.universe, k)
+            put_view(
+                self.scope[term], self.offsets[term], self.universe, self.graph.rows, term * width
+            )
             value = self.match[term]
             k = value >> 6
             cell = term * width + k
@@ -192,23 +193,41 @@ class Distinct(Propagator):
     def _prune(self, count: i64, largest: i64) -> bool:
         if self.graph.split() == 0:
             return True
-        width = self.width
         for at in range(count - 1, i64(-1), -1):
             term = self.live.items[at]
             inside = False
             if self.sizes[term] <= largest:
                 k = self.match[term] >> 6
                 inside = self.graph.closed[k] & bit(self.match[term]) != 0
-            for k in range(width):
-                mask = FULL ^ self.graph.closed[k]
-                if inside:
-                    cell = term * width + k
-                    mask = self.graph.rows[cell]
-                if not keep_view(self.scope[term], self.offsets[term], self.universe, k, mask):
-                    return False
+            if not self._confine(term, inside):
+                return False
             if inside and self.idempotent and self.scope[term].size == 1:
                 self.live.drop(term)
         return True
+
+    def _confine(self, term: i64, inside: bool) -> bool:
+        """Keeps a term inside a Hall set to its component, and any other out of all of them."""
+        x, offset, universe, width = self.scope[term], self.offsets[term], self.universe, self.width
+        row = term * width
+        if x.size < width:
+            value = x.lo
+            while value <= x.hi:
+                index = universe.index(value + offset)
+                k = index >> 6
+                barred = index >= 0 and self._allowed(row, k, inside) & bit(index) == 0
+                if barred and not x.remove(value):
+                    return False
+                value = x.next(value)
+            return True
+        for k in range(width):
+            mask = self._allowed(row, k, inside)
+            if mask != FULL and not keep_view(x, offset, universe, k, mask):
+                return False
+        return True
+
+    def _allowed(self, row: i64, k: i64, inside: bool) -> u64:
+        cell = row + k
+        return self.graph.rows[cell] if inside else FULL ^ self.graph.closed[k]
 
 
 @final

@@ -10,9 +10,10 @@ from librt.vecs import vec
 from mypy_extensions import i64
 
 from solvers.engine.network import Network
-from solvers.engine.propagator import BOUNDS, COSTLY, DOMAIN, FIXED, LINEAR, Propagator
+from solvers.engine.propagator import BOUNDS, DOMAIN, FIXED, LINEAR, Propagator
 from solvers.engine.stack import Stack
 from solvers.engine.variable import Variable
+from solvers.propagators.patient import Patient
 
 
 @final
@@ -106,7 +107,7 @@ class NoSubtour(Propagator):
 
 
 @final
-class Connected(Propagator):
+class Connected(Patient):
     """The cycle lies in one strongly connected component, so all other nodes point to themselves.
 
     It only adds to `NoSubtour`. A check is one arc followed.
@@ -120,10 +121,10 @@ class Connected(Propagator):
         self.cursor: Final = vec[i64]([0] * len(successors))
         self.path: Final = Stack()
         self.open: Final = Stack()
-        super().__init__(network, successors, COSTLY, idempotent=True)
+        super().__init__(network, successors, idempotent=True)
         self.watch_all(DOMAIN)
 
-    def propagate(self) -> bool:
+    def strengthen(self) -> bool:
         count = len(self.scope)
         root: i64 = -1
         for node in range(count):

@@ -6,12 +6,14 @@ from librt.vecs import vec
 from mypy_extensions import i64
 
 from solvers.engine.network import Network
-from solvers.engine.propagator import BOUNDS, COSTLY, LINEAR, LOWER, UPPER, Propagator
+from solvers.engine.propagator import BOUNDS, LINEAR, LOWER, UPPER, Propagator
 from solvers.engine.variable import Variable
+from solvers.propagators.patient import Patient
 from solvers.propagators.tasks import MAX_HOLED, NEVER, EnergyTree, Order, exclude
 
 
-class Resource(Propagator):
+@final
+class Resource:
     """At any time, the heights of the running tasks sum to at most the capacity.
 
     No height or capacity may be negative. A task whose length is not positive never runs.
@@ -19,43 +21,40 @@ class Resource(Propagator):
 
     def __init__(
         self,
-        network: Network,
         starts: list[Variable],
         lengths: list[Variable],
         heights: list[Variable],
         capacity: Variable,
-        priority: i64,
     ) -> None:
-        self.starts: Final = network.pack(starts)
-        self.lengths: Final = network.pack(lengths)
-        self.heights: Final = network.pack(heights)
+        self.starts: Final = vec[Variable](starts)
+        self.lengths: Final = vec[Variable](lengths)
+        self.heights: Final = vec[Variable](heights)
         self.capacity: Final = capacity
-        sizes = [x for x in lengths + heights if x.size > 1]
-        super().__init__(network, [*starts, *sizes, capacity], priority, idempotent=True)
-        for x in starts:
-            x.watch(self, BOUNDS)
-        for x in sizes:
-            x.watch(self, LOWER)
-        capacity.watch(self, UPPER)
+        self.sizes: Final = [x for x in lengths + heights if x.size > 1]
+        self.scope: Final = [*starts, *self.sizes, capacity]
+
+    def wake(self, propagator: Propagator) -> None:
+        for x in self.starts:
+            x.watch(propagator, BOUNDS)
+        for x in self.sizes:
+            x.watch(propagator, LOWER)
+        self.capacity.watch(propagator, UPPER)
 
 
 @final
-class TimeTable(Resource):
+class TimeTable(Propagator):
     """Time-tabling: every task fits on top of the others' compulsory parts.
 
     It prunes starts (inner values too, in a short horizon), lengths, heights and the capacity. Its
     cost does not depend on the horizon. A check is one task, or one task against one step.
     """
 
-    def __init__(
-        self,
-        network: Network,
-        starts: list[Variable],
-        lengths: list[Variable],
-        heights: list[Variable],
-        capacity: Variable,
-    ) -> None:
-        count = len(starts)
+    def __init__(self, network: Network, resource: Resource) -> None:
+        count = len(resource.starts)
+        self.starts: Final = resource.starts
+        self.lengths: Final = resource.lengths
+        self.heights: Final = resource.heights
+        self.capacity: Final = resource.capacity
         self.opens: Final = Order(count)  # a compulsory part runs from the latest start
         self.closes: Final = Order(count)  # to the earliest end,
         self.demands: Final = vec[i64]([0] * count)  # at this height, which is 0 if it is empty
@@ -63,7 +62,8 @@ class TimeTable(Resource):
         self.times: Final = vec[i64]([NEVER] * (2 * count + 2))
         self.loads: Final = vec[i64]([0] * (2 * count + 2))
         self.steps: i64 = 0
-        super().__init__(network, starts, lengths, heights, capacity, LINEAR)
+        super().__init__(network, resource.scope, LINEAR, idempotent=True)
+        resource.wake(self)
 
     def propagate(self) -> bool:
         grown = True
@@ -198,37 +198,34 @@ class TimeTable(Resource):
 
 
 @final
-class Overload(Resource):
+class Overload(Patient):
     """Fails when the tasks that lie within some window need more energy than it has.
 
     It only adds to time-tabling, and prunes nothing. A check is one task put in the tree.
     """
 
-    def __init__(
-        self,
-        network: Network,
-        starts: list[Variable],
-        lengths: list[Variable],
-        heights: list[Variable],
-        capacity: Variable,
-    ) -> None:
-        self.by_start: Final = Order(len(starts))
-        self.by_end: Final = Order(len(starts))
-        self.tree: Final = EnergyTree(len(starts))
-        super().__init__(network, starts, lengths, heights, capacity, COSTLY)
+    def __init__(self, network: Network, resource: Resource) -> None:
+        count = len(resource.starts)
+        self.resource: Final = resource
+        self.by_start: Final = Order(count)
+        self.by_end: Final = Order(count)
+        self.tree: Final = EnergyTree(count)
+        super().__init__(network, resource.scope, idempotent=True)
+        resource.wake(self)
 
-    def propagate(self) -> bool:
-        count, capacity = len(self.starts), self.capacity.hi
+    def strengthen(self) -> bool:
+        tasks = self.resource
+        count, capacity = len(tasks.starts), tasks.capacity.hi
         self.meter.spend(count)
         for task in range(count):
-            self.by_start.keys[task] = self.starts[task].lo
-            self.by_end.keys[task] = self.starts[task].hi + self.lengths[task].lo
+            self.by_start.keys[task] = tasks.starts[task].lo
+            self.by_end.keys[task] = tasks.starts[task].hi + tasks.lengths[task].lo
         self.by_start.sort()
         self.by_end.sort()
         self.tree.reset(self.by_start)
         for position in range(count):
             task = self.by_end.tasks[position]
-            energy = self.lengths[task].lo * self.heights[task].lo
+            energy = tasks.lengths[task].lo * tasks.heights[task].lo
             if energy > 0:
                 self.tree.put(task, capacity * self.by_start.keys[task], energy)
                 if self.tree.envelope[1] > capacity * self.by_end.keys[task]:

@@ -6,8 +6,9 @@ from librt.vecs import vec
 from mypy_extensions import i64
 
 from solvers.engine.network import Network
-from solvers.engine.propagator import BOUNDS, COSTLY, LOWER, Propagator
+from solvers.engine.propagator import BOUNDS, LOWER
 from solvers.engine.variable import Variable
+from solvers.propagators.patient import Patient
 from solvers.propagators.tasks import NEVER, EnergyTree, Order
 
 
@@ -131,7 +132,7 @@ class Sweep:
 
 
 @final
-class Disjunctive(Propagator):
+class Disjunctive(Patient):
     """No two tasks overlap. Their lengths are positive.
 
     Overload checking, detectable precedences and edge finding on the bounds of the starts, with
@@ -144,13 +145,13 @@ class Disjunctive(Propagator):
         self.forward: Final = Sweep(len(starts))
         self.backward: Final = Sweep(len(starts))
         varying = [x for x in lengths if x.size > 1]
-        super().__init__(network, starts + varying, COSTLY)
+        super().__init__(network, starts + varying, False)
         for x in starts:
             x.watch(self, BOUNDS)
         for x in varying:
             x.watch(self, LOWER)
 
-    def propagate(self) -> bool:
+    def strengthen(self) -> bool:
         count = len(self.starts)
         self.meter.spend(4 * count)
         for task in range(count):

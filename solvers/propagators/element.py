@@ -12,7 +12,9 @@ from solvers.engine.universe import Universe
 from solvers.engine.variable import Variable
 from solvers.propagators.views import keep_view, view
 
-NO_CELL: Final[i64] = 1 << 56  # the tag of a cell is its row and its column, 28 bits each
+# The tag of a cell is its row and its column, 28 bits each.
+COLUMN: Final[i64] = 1 << 56
+OTHER: Final[i64] = 1 << 57
 
 
 @final
@@ -183,18 +185,25 @@ class VariableElement(Propagator):
         for at in range(len(cells)):
             if cells[at].size > 1:
                 cells[at].watch(self, DOMAIN, ((at // self.length) << 28) | (at % self.length))
-        for x in (row.x, column.x, result):
+        for x, tag in ((row.x, OTHER), (column.x, COLUMN), (result, OTHER)):
             if x.size > 1:
-                x.watch(self, DOMAIN, NO_CELL)
+                x.watch(self, DOMAIN, tag)
 
     def react(self, tag: i64) -> bool:
-        if tag != NO_CELL:
+        # In one row and with a known result, a cell matters only to its own position.
+        simple = self.result.size == 1 and self.row.x.size == 1 and self.column.x.size > 1
+        if tag < COLUMN:
             row, column = tag >> 28, tag & 0xFFFFFFF
             if not (self.column.has(column) and self.row.has(row)):
                 return True
             at = row * self.length + column
             if self.result.size == 1 and self.scope[at].has(self.result.lo):
                 return True
+            if simple:
+                self.meter.spend(1)
+                return self.column.x.remove(column - self.column.offset)
+        elif tag == COLUMN and simple:
+            return True
         self.seen = WAITING
         self.queue.schedule(self)
         return True

@@ -1,5 +1,6 @@
 """The values of `x + offset` as bits, in the numbering of any universe."""
 
+from librt.vecs import vec
 from mypy_extensions import i64, u64
 
 from solvers.engine.bits import FULL, bit, bits_upto, lowest, shifted
@@ -12,6 +13,22 @@ def view(x: Variable, offset: i64, universe: Universe, k: i64) -> u64:
     if x.small and offset == 0 and x.universe is universe:
         return x.word if k == 0 else u64(0)
     return _translated(x, offset, universe, k)
+
+
+def put_view(x: Variable, offset: i64, universe: Universe, words: vec[u64], start: i64) -> None:
+    """Writes all words of the view, from `start` on. The universe has every value of the term."""
+    width = len(universe.words)
+    if width == 1 or x.size > 2 * width:
+        for k in range(width):
+            words[start + k] = view(x, offset, universe, k)
+        return
+    for k in range(width):
+        words[start + k] = 0
+    own = x.first
+    while own <= x.last:
+        index = universe.ceiling(x.universe.value(own) + offset)
+        words[start + (index >> 6)] |= bit(index)
+        own = x.next_index(own)
 
 
 def window(x: Variable, start: i64) -> u64:

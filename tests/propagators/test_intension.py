@@ -155,3 +155,15 @@ def test_a_product_that_could_overflow_is_unsupported():
     cube = Intension(Call("gt", (Call("mul", (Var(0), Var(1), Var(2))), 5)))
     with pytest.raises(UnsupportedError, match="overflow"):
         network_of(problem_of([Domain.between(0, 10**9)] * 3, cube))
+
+
+@pytest.mark.parametrize("op", ["div", "mod", "pow", "sqr", "iff", "ne", "in"])
+def test_nesting_that_doubles_at_each_level_is_unsupported_at_once(op):
+    expr = Var(0)
+    for _ in range(60):
+        middle = (Var(1), expr, Var(2))
+        args = {"sqr": (expr,), "iff": middle, "ne": middle, "in": (expr, Var(1), Var(2))}
+        expr = Call(op, args.get(op, (Var(1), expr)))
+    problem = problem_of([Domain.between(0, 1)] * 3, Intension(Call("eq", (expr, Var(2)))))
+    with pytest.raises(UnsupportedError, match="would grow past"):
+        network_of(problem)

@@ -5,7 +5,7 @@ from itertools import combinations
 from solvers.engine.variable import Variable
 from solvers.model.domain import Domain
 from solvers.posting.builder import Builder
-from solvers.propagators.cumulative import Overload, TimeTable
+from solvers.propagators.cumulative import Overload, Resource, TimeTable
 from solvers.propagators.disjunctive import Disjunctive
 from solvers.propagators.no_overlap import Boxes, Disjunction
 
@@ -26,6 +26,8 @@ def guard_times(starts: list[Variable], lengths: list[Variable], b: Builder) -> 
 def post_machine(starts: list[Variable], lengths: list[Variable], b: Builder) -> None:
     """Two or more tasks of positive length run one at a time."""
     horizon = max(x.hi for x in starts) - min(x.lo for x in starts)
+    # On many tasks of fixed length, detectable precedences find the pairs' bounds sooner.
+    paired = len(starts) <= MAX_ORDERED or any(x.size > 1 for x in lengths)
     if len(starts) <= MAX_ORDERED and horizon <= MAX_LAPS * sum(x.lo for x in lengths):
         # Deciding an order settles more than deciding a start, so each pair gets a variable.
         for (x, p), (y, q) in combinations(zip(starts, lengths, strict=True), 2):
@@ -35,11 +37,10 @@ def post_machine(starts: list[Variable], lengths: list[Variable], b: Builder) ->
                 Disjunction(b.network, x, p, y, q, b.fresh(Domain.between(0, 1)))
     else:
         b.insist(len(set(starts)) == len(starts))
-        # On many tasks of fixed length, detectable precedences find the same bounds sooner.
-        if len(starts) <= MAX_ORDERED or any(x.size > 1 for x in lengths):
+        if paired:
             Boxes(b.network, starts, lengths, 1, False)
     if len(starts) > 2:
-        Disjunctive(b.network, starts, lengths)
+        Disjunctive(b.network, starts, lengths).optional = paired
 
 
 def post_resource(
@@ -50,7 +51,8 @@ def post_resource(
     b: Builder,
 ) -> None:
     """No height is negative, and those of the running tasks never sum to more than the capacity."""
-    TimeTable(b.network, starts, lengths, heights, capacity)
+    resource = Resource(starts, lengths, heights, capacity)
+    TimeTable(b.network, resource)
     energy = (capacity.hi + max(x.hi for x in heights)) * _reach(starts, lengths)
     if len(starts) > 2 and energy < MAX_ENERGY:
-        Overload(b.network, starts, lengths, heights, capacity)
+        Overload(b.network, resource)
