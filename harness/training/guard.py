@@ -5,7 +5,7 @@ import pandas as pd
 
 from harness.analysis.grid import Flags, Floats
 from harness.training.replay import Replay
-from harness.training.schedules import EAGER
+from harness.training.schedules import PATIENT
 from solvers.trained import Known
 
 MARGIN = 0.5  # around a family's box: of its width, and of the suite's standard deviation
@@ -20,7 +20,13 @@ def known(replay: Replay, values: Floats, seen: Flags) -> Known:
     boxes = pd.DataFrame(values[rows]).groupby(families if few else np.zeros(len(families)))
     lows, highs = boxes.min().to_numpy(), boxes.max().to_numpy()
     margin = MARGIN * (highs - lows + values[rows].std(axis=0)) + 1e-3
-    # Early restarts lose much on easy instances, and nothing says that a strange one is hard.
-    rash = [False] * len(replay.task.choices.names) + [x.lengths == EAGER for x in replay.schedules]
-    safest = int(np.where(rash, np.inf, replay.costs[seen].mean(axis=0)).argmin())
-    return Known((lows - margin).round(4).tolist(), (highs + margin).round(4).tolist(), safest)
+    lows, highs = (lows - margin).round(4), (highs + margin).round(4)
+    return Known(lows.tolist(), highs.tolist(), _fallback(replay, seen))
+
+
+def _fallback(replay: Replay, seen: Flags) -> int:
+    """The cheapest patient schedule, if there is one. A choice alone may thrash for ever on a
+    strange instance, and early restarts lose much on an easy one."""
+    means, first = replay.costs[seen].mean(axis=0), len(replay.task.choices.names)
+    patient = [at for at, one in enumerate(replay.schedules, first) if one.lengths == PATIENT]
+    return min(patient or range(first), key=means.__getitem__)
