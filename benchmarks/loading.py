@@ -57,9 +57,16 @@ def extension(first: int, arity: int, count: int) -> str:
     return f"<extension>{scope}<supports> {rows} </supports></extension>"
 
 
-def group(size: int) -> Iterator[str]:
+def group(size: int, shuffle: bool = False) -> Iterator[str]:
     rows = [f"<args> x[{a}] x[{b}] </args>" for a, b in pairs(size)]
+    if shuffle:
+        random.Random(0).shuffle(rows)
     return xcsp3(size // 10, ["<group><intension> ne(%0,%1) </intension>", *rows, "</group>"])
+
+
+def shuffled(size: int) -> Iterator[str]:
+    """The worst order for the processor's caches."""
+    return group(size, shuffle=True)
 
 
 def separate(size: int) -> Iterator[str]:
@@ -95,7 +102,9 @@ KINDS: dict[Callable[[int], Iterator[str]], str] = {
     table: "a table of 10⁶ tuples",
     tables: "a file of 100 MB",
     xcsp2: "10⁶ constraints in XCSP 2",
+    shuffled: "a group of 10⁶ in random order",
 }
+WITHOUT_ACE = ("xcsp2", "shuffled")
 
 
 def generate(folder: Path, size: int) -> Iterator[Path]:
@@ -120,7 +129,8 @@ def measure(files: Sequence[Path] = (), size: int = SIZE) -> pd.DataFrame:
         folder = Path(scratch)
         files = files or list(generate(folder, size))
         found = run(files, ARENA, folder / "arena").add_prefix("arena ")
-        if readable := list(filter(is_xcsp3, files)):
+        compared = [file for file in files if file.stem.removesuffix("-tenth") not in WITHOUT_ACE]
+        if readable := list(filter(is_xcsp3, compared)):
             found = found.join(run(readable, ACE, folder / "ace").add_prefix("ACE "))
     return found
 
@@ -129,7 +139,7 @@ def judged(figures: pd.DataFrame) -> list[tuple[str, str, str, bool]]:
     rows = []
     for kind, title in KINDS.items():
         what, full = f"loading {title}", figures.loc[kind.__name__].to_dict()
-        if kind is not xcsp2:
+        if kind.__name__ not in WITHOUT_ACE:
             for unit, share, target in (
                 ("s", 1, "no slower than ACE"),
                 ("MB", 0.5, "at most half of ACE's peak memory"),

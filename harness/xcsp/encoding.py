@@ -8,7 +8,9 @@ import re
 from array import array
 from collections.abc import Callable, Sequence
 from itertools import count, islice
-from typing import Generic, TypeAlias, TypeVar, cast
+from operator import itemgetter
+from sys import intern
+from typing import TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +20,7 @@ from harness.xcsp.limits import COLUMN_COST, MalformedError, excerpt
 from harness.xcsp.scope import Scope
 from solvers.model.expressions import Expr, Param
 
-_T = TypeVar("_T")
+_Code: TypeAlias = tuple[str, bytes]  # a token's part of the shape, and its packed integers
 _Leaf: TypeAlias = Callable[[str], list[Expr]]
 
 _VARIABLE, _CONSTANT, _NOTHING, _LITERAL, _END_OF_ROW = "?", "#", "_", "'", "\0"
@@ -31,14 +33,15 @@ def variable_columns(shape: str) -> list[bool]:
     return list(map(_VARIABLE.__eq__, _MARK.findall(shape)))
 
 
-class _Lookup(dict[str, _T], Generic[_T]):
-    def __init__(self, learn: Callable[[str], None], end_of_row: _T) -> None:
-        super().__init__({_END_OF_ROW: end_of_row})
+class _Codes(dict[str, _Code]):
+    def __init__(self, learn: Callable[[str], _Code]) -> None:
+        super().__init__({_END_OF_ROW: (_END_OF_ROW, b"")})
         self._learn = learn
 
-    def __missing__(self, token: str) -> _T:
-        self._learn(token)
-        return self[token]
+    def __missing__(self, token: str) -> _Code:
+        shape, leaves = self._learn(token)
+        code = self[token] = intern(shape), leaves  # one copy, which stays in the cache
+        return code
 
 
 class Encoder:
@@ -46,18 +49,18 @@ class Encoder:
 
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
-        self._shapes = _Lookup(self._learn, _END_OF_ROW)
-        self._leaves = _Lookup(self._learn, b"")
+        self._codes = _Codes(self._encoded)
 
     def encode(self, texts: Sequence[str]) -> tuple[list[str], NDArray[np.int64]]:
         """Each row's shape, and the integers of all rows. Only `arguments` checks a shape."""
         tokens = self._tokens(f" {_END_OF_ROW} ".join(texts))
         shorthand = self.scope.shorthand
         before = shorthand.total  # a new token is counted as it is learnt
-        leaves = list(map(self._leaves.__getitem__, tokens))
+        codes = list(map(self._codes.__getitem__, tokens))
+        leaves = list(map(itemgetter(1), codes))
         surplus = sum(map(len, leaves)) // _LEAF_BYTES - len(tokens)
         shorthand.add(max(0, surplus - (shorthand.total - before)))
-        shapes = "".join(map(self._shapes.__getitem__, tokens)).split(_END_OF_ROW)
+        shapes = "".join(map(itemgetter(0), codes)).split(_END_OF_ROW)
         return shapes, np.frombuffer(b"".join(leaves), np.int64)
 
     def arguments(self, text: str) -> list[Expr | str]:
@@ -65,7 +68,7 @@ class Encoder:
         columns = map(Param, count())
 
         def leaf(token: str) -> list[Expr]:
-            width = len(self._leaves[token]) // _LEAF_BYTES
+            width = len(self._codes[token][1]) // _LEAF_BYTES
             if width > 1:
                 self.scope.shorthand.add(COLUMN_COST * width)
             return list(islice(columns, width))
@@ -78,10 +81,7 @@ class Encoder:
     def _parse(self, text: str, leaf: _Leaf) -> list[Expr | str]:
         return [column for word in text.split() for column in leaf(word)]
 
-    def _learn(self, token: str) -> None:
-        self._shapes[token], self._leaves[token] = self._encoded(token)
-
-    def _encoded(self, token: str) -> tuple[str, bytes]:
+    def _encoded(self, token: str) -> _Code:
         mark, width, leaves = self._marked(token)
         return f"{mark} " * width, leaves
 
@@ -125,7 +125,7 @@ class ArgumentEncoder(Encoder):
                 arguments += leaf(word)
         return arguments
 
-    def _encoded(self, token: str) -> tuple[str, bytes]:
+    def _encoded(self, token: str) -> _Code:
         if self._is_literal(token):
             return f"{_LITERAL}{token} ", b""
         word, end = token[:-1], token[-1]
