@@ -49,11 +49,12 @@ def _post_by_plans(
     b: Builder, group: Group, planner: Planner, traits: Callable[[Variable], object]
 ) -> None:
     """Members share a plan if they have the same constants and their variables the same traits."""
-    is_variable, variables = np.array(group.is_variable, np.bool_), b.network.variables
+    is_variable = np.array(group.is_variable, np.bool_)
+    variables = b.shared("declared", lambda: np.fromiter(b.network.variables, object))
     plans: dict[tuple[object, ...], Recipe | None] = {}
     for block in _blocks(b, group):
         cells = block[:, is_variable]
-        scopes = [list(map(variables.__getitem__, column)) for column in cells.T.tolist()]
+        scopes = variables[cells.T].tolist()
         repeats = (np.diff(np.sort(cells)) == 0).any(axis=1).tolist()
         lazily = [map(traits, column) for column in scopes]  # a member may narrow the next one's
         keys = zip(repeats, *lazily, *block[:, ~is_variable].T.tolist(), strict=True)

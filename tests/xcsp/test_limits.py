@@ -10,6 +10,7 @@ import sys
 import pytest
 
 from harness.xcsp import document, scope
+from solvers.configuration.syntax import parse
 from solvers.errors import InputError
 from tests.xcsp.test_reading import SMALL
 
@@ -118,6 +119,11 @@ def test_a_long_template_with_very_many_rows_is_refused(model):
     rows = "<args>x[0]</args>" * 50_000
     with pytest.raises(InputError, match="1,000,000,000 terms in the members of groups"):
         model(f"<group>{SUM.format('x[] %0')}{rows}</group>", THOUSANDS)
+
+
+def test_a_very_long_configuration_is_refused():
+    with pytest.raises(InputError, match="at most 30,000 characters"):
+        parse(f"ucb1({'chs,' * 10_000}dom)")
 
 
 XINCLUDE = '<i:include xmlns:i="http://www.w3.org/2001/XInclude" parse="text" href="{}"/>'
