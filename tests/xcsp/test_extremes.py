@@ -2,7 +2,7 @@
 
 import os
 import signal
-from itertools import product
+from itertools import count, product
 
 import pytest
 
@@ -11,6 +11,7 @@ from solvers import native
 from solvers.configuration import configure
 from solvers.errors import UnsupportedError
 from solvers.outcome import Budget, Status
+from solvers.posting.builder import Builder
 
 VAST = 10**17
 POWER = "<intension> eq(pow(x[0],x[1]),x[2]) </intension>"
@@ -40,10 +41,20 @@ def test_a_product_too_large_to_compute_is_refused(term, model):
         check(problem, "v 2 0 0")
 
 
+@pytest.mark.parametrize("call", ["div(x[0],{})", "mod(x[0],{})", "sqr({})", "pow({},x[0])"])
+def test_nesting_that_would_double_at_each_level_is_unsupported(call, model):
+    term = "x[1]"
+    for _ in range(60):
+        term = call.format(term)
+    outcome = native.solve(model(f"<intension> ge({term},0) </intension>"), configure())
+    assert outcome.status == Status.UNSUPPORTED
+
+
 @pytest.fixture
-def endless(model):
+def endless(model, monkeypatch):
     """Posting it never polls the meter, and would outlast any test."""
-    return model(f"<intension> ge({'div(x[0],' * 60}x[1]{')' * 60},0) </intension>")
+    monkeypatch.setattr(Builder, "require", lambda *_: sum(1 for _ in count()))
+    return model("<intension> ge(x[0],x[1]) </intension>")
 
 
 def test_the_time_limit_stops_the_posting_of_one_constraint(endless):
