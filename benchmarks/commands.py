@@ -83,7 +83,7 @@ class Size(NamedTuple):
 
 
 SMALL = Size(10, 10, 5, 200, "10.4.50%.25%")
-LARGE = Size(2000, 1000, 20, 5000, "100.10.15%.25%")
+LARGE = Size(2000, 400, 20, 5000, "100.10.15%.25%")
 
 
 def measure(*words: object) -> Cost:
