@@ -6,7 +6,10 @@ Each search runs twice on a fresh network: as configured, and then from a tape o
 with no heuristic and no policy. Both have the same nodes, fails and restarts. What the second saves
 in CPU time is the cost of choosing: scoring, ranking, learning, sampling, the value order, the
 policy, and what the engine notes for them. Loading and constructing the orders are in neither time.
-Each time is the least of several runs.
+Each time is the least of several runs, under the `tuned` profile.
+
+The colouring is easy and its nodes propagate little, which is the worst case for choosing. The
+tables and the 3-SAT are near their thresholds, so they fail and restart.
 """
 
 import argparse
@@ -23,7 +26,7 @@ from numpy.typing import NDArray
 from tabulate import tabulate
 
 from solvers.configuration import Configuration, configure
-from solvers.engine.meter import Meter, StoppedError
+from solvers.engine.meter import NO_LIMIT, Meter, StoppedError
 from solvers.engine.search import Arm
 from solvers.engine.state import State
 from solvers.heuristics.replay import Recorder, Tape, TapedValues, TapedVariables
@@ -37,9 +40,10 @@ from solvers.structure import Structure
 
 VARIABLES = 100_000
 NODES_EACH = 4  # a search ends at this many nodes for each variable,
-CHECKS_EACH = 200  # or this many checks
+CHECKS_EACH = 100  # or soon after this many checks
 REPEATS = 3
 TARGET = 0.2
+IDLE = "dom"  # it sets the options, and is never asked
 CONFIGURATIONS = (
     "dom/wdeg",
     "cacd",
@@ -64,7 +68,7 @@ def _random_problem(
 
 
 def colouring(size: int) -> Problem:
-    return _random_problem(size, 5, 2, 6.8, [Intension(Call("ne", (Param(0), Param(1))))])
+    return _random_problem(size, 5, 2, 4.0, [Intension(Call("ne", (Param(0), Param(1))))])
 
 
 def binary_tables(size: int) -> Problem:
@@ -107,8 +111,8 @@ class Recording(Portfolio):
 
 
 class Replaying(Portfolio):
-    def __init__(self, idle: Configuration, state: State, tape: Tape, dives: int) -> None:
-        super().__init__(idle, state, Random(0))
+    def __init__(self, state: State, tape: Tape, dives: int) -> None:
+        super().__init__(configure(IDLE), state, Random(0))
         self.arm = Arm(TapedVariables(state, tape), TapedValues(state, tape), [], [])
         self.dives = dives
 
@@ -133,35 +137,42 @@ class Row(NamedTuple):
         return 1 - self.replay_s / self.search_s
 
 
-def _runs(problem: Problem, idle: Configuration, nodes: int) -> Runs:
-    gc.collect()
-    structure = Structure(problem, Meter(lambda: None, CHECKS_EACH * len(problem.domains)))
-    network = structure.network("gac")
-    if not network.start():
-        raise RuntimeError("the instance fails at the root")
-    runs = Runs(network, structure, idle, 0, False, None)
-    runs.search.node_limit = nodes
-    return runs
+class Trial:
+    """One search, loaded and waiting for its portfolio."""
 
+    def __init__(self, problem: Problem, nodes: int, checks: int) -> None:
+        gc.collect()
+        self.checks = NO_LIMIT
+        self.meter = Meter(self._watch)
+        structure = Structure(problem, self.meter)
+        network = structure.network("gac")
+        if not network.start():
+            raise RuntimeError("the instance fails at the root")
+        self.runs = Runs(network, structure, configure(IDLE), 0, False, None)
+        self.runs.search.node_limit = nodes
+        self.checks = self.meter.checks + checks
 
-def _timed(runs: Runs) -> tuple[float, tuple[int, int, int]]:
-    began = process_time()
-    with suppress(StoppedError):
-        runs.finish()
-    return process_time() - began, (runs.state.nodes, runs.state.failures, runs.restarts)
+    def timed(self, portfolio: Portfolio) -> tuple[float, tuple[int, int, int]]:
+        runs = self.runs
+        runs.portfolio = portfolio
+        began = process_time()
+        with suppress(StoppedError):
+            runs.finish()
+        return process_time() - began, (runs.state.nodes, runs.state.failures, runs.restarts)
+
+    def _watch(self) -> None:
+        """Ends the search between two nodes, where its replay can end too."""
+        if self.meter.checks > self.checks:
+            self.runs.search.node_limit = self.runs.state.nodes
 
 
 def _both_times(problem: Problem, name: str) -> tuple[float, float, tuple[int, int, int]]:
-    idle, nodes = configure("dom"), NODES_EACH * len(problem.domains)
-    tape = Tape(nodes)
-    runs = _runs(problem, idle, nodes)
-    runs.portfolio = Recording(configure(name), runs.state, tape)
-    search_s, counts = _timed(runs)
-    dives = runs.portfolio.dives
-    del runs
-    runs = _runs(problem, idle, nodes)
-    runs.portfolio = Replaying(idle, runs.state, tape, dives)
-    replay_s, replayed = _timed(runs)
+    size = len(problem.domains)
+    tape, trial = Tape(NODES_EACH * size), Trial(problem, NODES_EACH * size, CHECKS_EACH * size)
+    recording = Recording(configure(name), trial.runs.state, tape)
+    search_s, counts = trial.timed(recording)
+    trial = Trial(problem, counts[0], NO_LIMIT)
+    replay_s, replayed = trial.timed(Replaying(trial.runs.state, tape, recording.dives))
     if replayed != counts:
         raise RuntimeError(f"{name} had the counts {counts}, and its replay {replayed}")
     return search_s, replay_s, counts
