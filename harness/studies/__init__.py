@@ -1,10 +1,10 @@
-"""Published experiments, repeated. Each is a module with a `run` of the same arguments."""
+"""Published experiments, repeated. Each is a module with a `run(request)`."""
 
 from collections.abc import Sequence
 from importlib import import_module
-from math import inf
 from pathlib import Path
 
+from harness.studies.request import Request
 from solvers.errors import InputError, unknown
 
 STUDIES = {
@@ -14,11 +14,6 @@ STUDIES = {
     "density-of-states": "density_of_states",
     "hidden-markov": "hidden_markov",
 }
-
-
-def check_time_limit(time_limit: float | None) -> None:
-    if time_limit is not None and not 0 < time_limit < inf:
-        raise InputError(f"the time limit must be a positive number, not {time_limit:g}")
 
 
 def run_study(
@@ -35,4 +30,4 @@ def run_study(
     if name not in STUDIES:
         raise InputError(unknown("study", name, STUDIES))
     study = import_module(f"harness.studies.{STUDIES[name]}")
-    return str(study.run(Path(out), suite, time_limit, quick=quick, seeds=seeds, jobs=jobs))
+    return str(study.run(Request(Path(out), suite, time_limit, quick, seeds, jobs)))

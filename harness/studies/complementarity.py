@@ -4,15 +4,12 @@ Paparrizou, Sioutis, Thomas and Bessiere hold that two heuristics gain from taki
 solves instances that the other does not. This runs their experiments, then tests that claim.
 """
 
-from collections.abc import Sequence
-from pathlib import Path
-
 from harness.experiment.suite import find_sources
 from harness.report.follow_up import POLICIES, mix
-from harness.studies import check_time_limit
 from harness.studies.complementarity_plan import CONTROLS, UNIFORM, extreme_pairs, more_arms
 from harness.studies.complementarity_report import document
 from harness.studies.publishing import WITH_PAGE, publish
+from harness.studies.request import Request
 from harness.studies.steps import DEMO_CPU_S, DEMO_SUITE, Stages, standalone
 from solvers.errors import InputError
 
@@ -20,25 +17,17 @@ from solvers.errors import InputError
 QUICK_INSTANCES, QUICK_CPU_S = 16, 0.5
 
 
-def run(
-    out: Path,
-    suite: Sequence[str],
-    time_limit: float | None,
-    *,
-    quick: bool,
-    seeds: int,
-    jobs: int | None,
-) -> str:
+def run(request: Request) -> str:
+    out, suite, time_limit = request.out, request.suite, request.time_limit
     if time_limit is None:
-        if suite and not quick:
+        if suite and not request.quick:
             raise InputError("say how many CPU seconds a run gets, with --time-limit")
-        time_limit = QUICK_CPU_S if quick else DEMO_CPU_S
-    check_time_limit(time_limit)
-    experiment = standalone(suite or [str(DEMO_SUITE)], time_limit, seeds)
-    if quick and len(find_sources(experiment)) > QUICK_INSTANCES:
+        time_limit = QUICK_CPU_S if request.quick else DEMO_CPU_S
+    experiment = standalone(suite or [str(DEMO_SUITE)], time_limit, request.seeds)
+    if request.quick and len(find_sources(experiment)) > QUICK_INSTANCES:
         experiment = experiment.model_copy(update={"sample": QUICK_INSTANCES})
 
-    stages = Stages(experiment, out, jobs)
+    stages = Stages(experiment, out, request.jobs)
     alone = stages.run().grid
     if not alone.solved.any():
         raise InputError(

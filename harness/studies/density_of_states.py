@@ -1,11 +1,9 @@
 """The experiments of "An Analysis of the Configuration Space of the Maximal Constraint
 Satisfaction Problem", by Belaidouni and Hao."""
 
-from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
-from pathlib import Path
 
 import numpy as np
 
@@ -13,6 +11,7 @@ from harness.landscape import Landscape, load, survey
 from harness.landscape.sampling import Counts, Sampler
 from harness.studies.density_of_states_report import CLASSES, Sizes, document
 from harness.studies.publishing import publish
+from harness.studies.request import Request
 from solvers.build import require_compiled
 from solvers.errors import InputError
 
@@ -20,29 +19,21 @@ FULL = Sizes(instances=10, independent=10_000, walk=1_000_000, metropolis=500_00
 QUICK = Sizes(instances=1, independent=500, walk=30_000, metropolis=10_000)
 
 
-def run(
-    out: Path,
-    suite: Sequence[str],
-    time_limit: float | None,
-    *,
-    quick: bool,
-    seeds: int,
-    jobs: int | None,
-) -> str:
-    if suite or time_limit is not None:
+def run(request: Request) -> str:
+    if request.suite or request.time_limit is not None:
         raise InputError(
             "this study has its own instances and no time limit: for a file, use `arena landscape`"
         )
     require_compiled()
-    sizes = QUICK if quick else FULL
-    if seeds > 1:
-        sizes = sizes._replace(instances=seeds)
-    with ProcessPoolExecutor(jobs, get_context("fork")) as pool:
+    sizes = QUICK if request.quick else FULL
+    if request.seeds > 1:
+        sizes = sizes._replace(instances=request.seeds)
+    with ProcessPoolExecutor(request.jobs, get_context("fork")) as pool:
         surveys = pool.map(partial(_survey, sizes), CLASSES)
         each = {n: pool.map(partial(_visits, sizes, n), range(sizes.instances)) for n in CLASSES}
         landscapes = dict(zip(CLASSES, surveys, strict=True))
         visits = {name: np.array(list(found)) for name, found in each.items()}
-    return publish(document(sizes, landscapes, visits), out)
+    return publish(document(sizes, landscapes, visits), request.out)
 
 
 def _survey(sizes: Sizes, name: str) -> Landscape:

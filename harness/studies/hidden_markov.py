@@ -4,8 +4,6 @@ It holds that a probability vector starves the mutations, and that a model with 
 predicts the moves' outcomes. This measures both, then lets the selectors compete.
 """
 
-from collections.abc import Sequence
-from pathlib import Path
 from random import Random
 
 import pandas as pd
@@ -15,10 +13,10 @@ from harness.landscape import load
 from harness.landscape.classes import locate
 from harness.report import Report, Selection
 from harness.runner import run_experiment
-from harness.studies import check_time_limit
 from harness.studies.hidden_markov_measures import STATES, accuracies, escapes
 from harness.studies.hidden_markov_report import SELECTORS, STARVED, Sizes, document
 from harness.studies.publishing import publish
+from harness.studies.request import Request
 from harness.suites.generators import specs
 from solvers.build import require_compiled
 from solvers.model.constraint import Intension
@@ -31,30 +29,22 @@ QUICK = Sizes(formulas=5, seeds=3, generations=400, checks=500_000)
 CLASSES = ("100.10.15%.25%", "100.15.10%.45%")
 
 
-def run(
-    out: Path,
-    suite: Sequence[str],
-    time_limit: float | None,
-    *,
-    quick: bool,
-    seeds: int,
-    jobs: int | None,
-) -> str:
-    check_time_limit(time_limit)
+def run(request: Request) -> str:
+    out, time_limit = request.out, request.time_limit
     require_compiled()
-    sizes = QUICK if quick else FULL
-    if seeds > 1:
-        sizes = sizes._replace(seeds=seeds)
+    sizes = QUICK if request.quick else FULL
+    if request.seeds > 1:
+        sizes = sizes._replace(seeds=request.seeds)
     own = [*map(locate, CLASSES), *specs("colouring", n=200, m=4, p1=0.06)]
     experiment = Experiment(
-        instances=list(suite or map(str, own)),
+        instances=list(request.suite or map(str, own)),
         entrants=[*SELECTORS, "local(tabu)"],
         seeds=list(range(sizes.seeds)),
         limits=LimitsTable(cpu_s=time_limit) if time_limit else LimitsTable(checks=sizes.checks),
         source="the suite",
         text="",
     )
-    run_experiment(experiment, out, jobs)
+    run_experiment(experiment, out, request.jobs)
 
     predicted = [accuracies(_formula(Random(seed)), seed) for seed in range(sizes.formulas)]
     problem = load(STARVED)

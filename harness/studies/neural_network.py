@@ -1,6 +1,5 @@
 """The experiment of Ortiz-Bayliss and others with neural networks that pick a variable order."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -14,6 +13,7 @@ from harness.studies.classic.preliminary import HARDEST, regions
 from harness.studies.classic.statistics import hardest
 from harness.studies.classic.suites import Grid
 from harness.studies.publishing import publish
+from harness.studies.request import Request
 from harness.training.measures import BEST
 
 ORDERS = ("rho+mnc", "mxc+mnc", "mrv+mnc", "ens+mnc")
@@ -38,17 +38,9 @@ USUAL = Sizes(Grid(0.05, 0.05, 20), Grid(0.1, 0.1, 10), 20)
 PUBLISHED = Sizes(Grid(0.025, 0.025, 30), Grid(0.1, 0.1, 10), 20)
 
 
-def run(
-    out: Path,
-    suite: Sequence[str],
-    time_limit: float | None,
-    *,
-    quick: bool,
-    seeds: int,
-    jobs: int | None,
-) -> str:
-    refuse_options(suite, time_limit, seeds)
-    return study(out, QUICK if quick else USUAL, jobs)
+def run(request: Request) -> str:
+    refuse_options(request)
+    return study(request.out, QUICK if request.quick else USUAL, request.jobs)
 
 
 def study(out: Path | str, sizes: Sizes = USUAL, jobs: int | None = None) -> str:

@@ -1,6 +1,6 @@
 """The experiments of Ortiz-Bayliss's thesis on hyper-heuristics for variable and value ordering."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from harness.studies.classic.statistics import ALPHA
 from harness.studies.classic.suites import Grid
 from harness.studies.classic.trained import FRAMEWORKS, Effort
 from harness.studies.publishing import publish
+from harness.studies.request import Request
 
 
 @dataclass(frozen=True)
@@ -29,17 +30,9 @@ USUAL = Sizes(Grid(0.1, 0.05, 5), Grid(0.1, 0.1, 5), 10, 52, 3, Effort(50, 30, 2
 PUBLISHED = Sizes(Grid(0.05, 0.05, 10), Grid(0.05, 0.05, 10), 10, 52, 3, Effort(100, 30, 100, 10))
 
 
-def run(
-    out: Path,
-    suite: Sequence[str],
-    time_limit: float | None,
-    *,
-    quick: bool,
-    seeds: int,
-    jobs: int | None,
-) -> str:
-    refuse_options(suite, time_limit, seeds)
-    return study(out, QUICK if quick else USUAL, jobs)
+def run(request: Request) -> str:
+    refuse_options(request)
+    return study(request.out, QUICK if request.quick else USUAL, request.jobs)
 
 
 def study(out: Path | str, sizes: Sizes = USUAL, jobs: int | None = None) -> str:

@@ -15,6 +15,7 @@ from harness.runner.entrant import native_version
 from harness.store import load
 from harness.store.records import Ending
 from harness.store.writer import require_ours
+from harness.studies.request import Request
 from harness.suites.generators import Spec
 from harness.training import Training, measures, train
 from harness.training.measures import BEST
@@ -172,8 +173,8 @@ class Lab:
         )
 
 
-def refuse_options(suite: Sequence[str], time_limit: float | None, seeds: int) -> None:
-    if suite or time_limit is not None or seeds != 1:
+def refuse_options(request: Request) -> None:
+    if request.suite or request.time_limit is not None or request.seeds != 1:
         raise InputError(
             "this study generates its own instances and limits runs by checks: "
             "drop the suite, --time-limit and --seeds"
