@@ -1,18 +1,14 @@
 import json
 import pickle
 import re
-import subprocess
-import sys
 from dataclasses import replace
 from itertools import combinations
 from math import exp
-from pathlib import Path
 from random import Random
 
 import numpy as np
 import pytest
 
-from harness.xcsp import write
 from instances import make_demo as made
 from solvers.configuration import configure, configure_trained
 from solvers.errors import InputError
@@ -307,16 +303,3 @@ def test_a_tree_with_a_loop_is_refused():
 def test_a_file_that_an_editor_saved_again_is_the_same(encoding, tmp_path):
     (tmp_path / "hh.JSON").write_text(GOOD, encoding=encoding, newline="\r\n")
     assert configure("hh.JSON", base=tmp_path).root.trained.dumps() == GOOD
-
-
-def test_the_examples_of_the_manual_run(tmp_path):
-    manual = (Path(__file__).parents[2] / "docs" / "classic.md").read_text()
-    blocks = dict(re.findall(r"```(\w+)\n(.*?)```", manual, re.DOTALL))
-    write(HARD, tmp_path / "instance.xml")
-    (tmp_path / "hh.json").write_text(blocks["json"])
-    subprocess.run([sys.executable, "-c", blocks["python"]], cwd=tmp_path, check=True)
-    for line in blocks["sh"].splitlines():
-        words = [sys.executable, "-m", "harness", *line.replace("'", "").split()[1:]]
-        run = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True, check=True)
-        assert "SATISFIABLE" in run.stdout
-    assert [name for name in INSTANCE_FEATURES if f"`{name}`" not in manual] == []

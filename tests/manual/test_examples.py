@@ -1,5 +1,6 @@
 """Follows each page of the manual from top to bottom, in a folder of tiny files."""
 
+import json
 import re
 import shlex
 import shutil
@@ -46,6 +47,15 @@ SAVED = {("docs/add-heuristic.md", "python"): "mine.py", ("docs/classic.md", "js
 USUAL = {"instances": ["suite/"], "entrants": ["dom"]}
 
 
+def assert_training_keeps_its_word(printed):
+    for word in ("W(mean)", "R(mean)", "W(best)", "Gap closed", "CPU s", "BEST", "Validation cost"):
+        assert word in printed
+    work = Path("hh.training")
+    assert {path.name for path in work.glob("figures/*.png")} == {"decisions.png", "learning.png"}
+    assert json.loads((work / "held-out.json").read_text())["held_out"][-1]["gap_closed"] == 1
+    assert json.loads(Path("lvq.json").read_text())["method"] == "lvq"
+
+
 def steps(page):
     for language, code in blocks(page):
         if language == "sh":
@@ -88,7 +98,7 @@ def test_a_page_works_as_written(page, desk, shell, need, tmp_path, monkeypatch)
     for language, code in blocks(page):
         if (page, language) in SAVED:
             Path(SAVED[page, language]).write_text(code)
-    names, every = {}, list(steps(page))
+    names, printed, every = {}, "", list(steps(page))
     for at, (language, code) in enumerate(every):
         if any(words in code for words in NOT_RUN):
             check(language, code, shell)
@@ -107,9 +117,12 @@ def test_a_page_works_as_written(page, desk, shell, need, tmp_path, monkeypatch)
             line, _, shown = code.partition("\n") if language == "console" else (code, "", "")
             status, output = shell(line, tmp_path)
             assert output == shown if shown else status == 0, f"{line}\n{output}"
-            assert "UNSUPPORTED" not in output and "UNKNOWN" not in output, f"{line}\n{output}"
+            printed += output
         else:
             assert (page, language) in SAVED, f"nothing runs a block of {language}"
+    assert "UNSUPPORTED" not in printed and "UNKNOWN" not in printed, printed
+    if page == "docs/training.md":
+        assert_training_keeps_its_word(printed)
     for database in tmp_path.glob("results/*/results.sqlite"):
         assert set(load(database.parent).runs.outcome) == {"solved"}, database
 

@@ -1,9 +1,6 @@
 """Whole trainings, on the real runner and engine."""
 
-import json
 import lzma
-import re
-import shlex
 import signal
 import sqlite3
 import subprocess
@@ -34,12 +31,7 @@ from solvers.configuration import configure_trained
 from solvers.errors import InputError
 from solvers.native import solve
 from solvers.trained import Auto, Linear, Trained, Uniform, load
-
-MANUAL = (Path(__file__).parents[2] / "docs/training.md").read_text()
-
-
-def block(language):
-    return re.search(rf"```{language}\n(.*?)```", MANUAL, re.S)[1]
+from tests.manual.pages import blocks
 
 
 def checks(trained, instances):
@@ -291,7 +283,7 @@ def test_a_suite_that_no_run_solves_is_named_as_the_cause(small, tmp_path):
 
 
 def test_an_interrupted_training_keeps_its_runs(tmp_path, request):
-    (tmp_path / "e.toml").write_text(block("toml"))
+    (tmp_path / "e.toml").write_text(dict(blocks("docs/training.md"))["toml"])
     words = ["train", "evolution", "e.toml", "--out", "hh.json", "--set", "population=2"]
     process = start(tmp_path, *words, "--set", "cycles=99999")
     request.addfinalizer(process.kill)
@@ -306,18 +298,3 @@ def test_an_interrupted_training_keeps_its_runs(tmp_path, request):
     train("evolution", tmp_path / "e.toml", tmp_path / "hh.json", settings=settings, quiet=True)
     distinct = "(SELECT DISTINCT instance, entrant, seed FROM runs)"
     assert stored(candidates) == stored(candidates, distinct) >= 34
-
-
-def test_the_manual_works_as_written(tmp_path, monkeypatch):
-    (tmp_path / "experiment.toml").write_text(block("toml"))
-    process = start(tmp_path, *shlex.split(block("sh"))[1:])
-    text, errors = process.communicate(timeout=300)
-    assert process.returncode == 0, errors
-    for word in ("W(mean)", "R(mean)", "W(best)", "Gap closed", "CPU s", "BEST", "Validation cost"):
-        assert word in text
-    work = tmp_path / "hh.training"
-    assert {path.name for path in work.glob("figures/*.png")} == {"decisions.png", "learning.png"}
-    assert json.loads((work / "held-out.json").read_text())["held_out"][-1]["gap_closed"] == 1
-    monkeypatch.chdir(tmp_path)
-    exec(block("python"), {})
-    assert load(tmp_path / "lvq.json").method == "lvq"
