@@ -11,7 +11,7 @@ from harness.suites.sources import load, locate
 from harness.verify import verify, verify_violated
 from harness.xcsp.answers import STATUS_LINES, format_instantiation
 from solvers import native
-from solvers.build import require_compiled
+from solvers.build import is_compiled, require_compiled
 from solvers.configuration import Configuration, configure
 from solvers.errors import InputError, UnsupportedError
 from solvers.limits import STOP_SIGNALS, handling
@@ -79,7 +79,7 @@ def solve(
     reading_s = process_time() - cpu_began
     if isinstance(problem, Outcome):
         idle = replace(problem, nodes=0, fails=0, checks=0, restarts=0)
-        return Result(replace(idle, load_s=reading_s, search_s=0.0))
+        return Result(_honestly_timed(replace(idle, load_s=reading_s, search_s=0.0)))
 
     def announce(values: list[int], objective: int | None) -> None:
         if on_line and all_solutions:
@@ -104,6 +104,7 @@ def solve(
             on_violated=descend,
         )
         outcome.load_s = reading_s + (outcome.load_s or 0.0)
+        outcome = _honestly_timed(outcome)
         if outcome.assignment is not None and outcome.violated is not None:
             if violation := verify_violated(problem, outcome.assignment, outcome.violated):
                 raise RuntimeError(f"local search is wrong: {violation}")
@@ -118,6 +119,13 @@ def require_positive(**limits: float | None) -> None:
     for name, limit in limits.items():
         if limit is not None and not limit > 0:
             raise InputError(f"the {name} limit must be above 0, not {limit}")
+
+
+def _honestly_timed(outcome: Outcome) -> Outcome:
+    if is_compiled():
+        return outcome
+    reason = f"{outcome.reason}\nno times are given, as the engine is not compiled".lstrip()
+    return replace(outcome, load_s=None, search_s=None, reason=reason)
 
 
 def _read(file: Path | str, time_limit: float | None) -> Problem | Outcome:

@@ -7,9 +7,9 @@ from pathlib import Path
 ROOT = Path(__file__).parents[1]
 # From the bottom up. A part imports only itself, `solvers` and the parts before it.
 HARNESS = [
-    *("terminal", "xcsp", "verify", "trained", "store", "suites", "solve", "entrants"),
-    *("experiment", "runner", "solve_peer", "analysis", "report", "landscape", "training"),
-    *("studies", "cli", "__main__"),
+    *("terminal", "version", "xcsp", "verify", "trained", "store", "suites", "solve"),
+    *("entrants", "experiment", "runner", "solve_peer", "analysis", "report", "landscape"),
+    *("training", "studies", "cli", "__main__"),
 ]
 FILES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path

@@ -31,7 +31,18 @@ COMMANDS = {
 }
 
 
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from harness.version import arena_version
+
+        print(f"arena {arena_version()}")
+        raise typer.Exit
+
+
 def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show arena's version.")
+    ] = False,
     debug: Annotated[bool, typer.Option("--debug", help="Show a traceback on errors.")] = False,
 ) -> None:
     """Benchmark constraint solvers and search heuristics on XCSP instances."""

@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from harness.cli import options
+from harness.terminal import say
 
 
 def command(
@@ -45,6 +46,7 @@ def command(
 ) -> None:
     """Score results: tables, significance tests and figures."""
     from harness.report import Report, Selection, output
+    from harness.report.document import counted
     from harness.store.files import save
 
     selection = Selection(
@@ -63,8 +65,10 @@ def command(
     report = Report(*folders, selection=selection)
     text = report.render(format or output.format_of(out), table or ())
     if figures:
-        report.save_figures(figures, figure_format or output.FIGURE_FORMATS, force)
+        files = report.save_figures(figures, figure_format or output.FIGURE_FORMATS, force)
+        say(f"Wrote {counted(len(files), 'file')} to {figures}")
     if out:
         save({out: text}, force=force)
+        say(f"Wrote {out}")
     else:
         print(text, end="")

@@ -17,6 +17,7 @@ class Plan:
     instances: Sequence[Instance]
     seeds: Sequence[int]
     jobs: int | None  # at a time; unknown on someone else's scheduler
+    unlisted: Sequence[str] = ()  # entrant tables that do not run
     pending: list[tuple[Instance, Entrant, int]] = field(default_factory=list)
     kept: int = 0
     stale: Counter[tuple[str, str]] = field(default_factory=Counter)  # by entrant and reason
@@ -48,4 +49,6 @@ class Plan:
         lines += [f"Stale: {n} runs of {name}: {why}" for (name, why), n in self.stale.items()]
         if self.kept:
             lines.append(f"Kept although stale: {self.kept} runs")
+        for name in self.unlisted:
+            lines.append(f"Note: [entrant.{name}] is not listed in `entrants`, so it does not run")
         return "\n".join(lines)

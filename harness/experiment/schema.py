@@ -152,6 +152,11 @@ class Experiment(Table):
     source: str = Field("experiment", exclude=True)  # the file's name and text, for messages
     text: str = Field("", exclude=True)
 
+    @property
+    def unlisted(self) -> list[str]:
+        """The entrant tables that `entrants` leaves out."""
+        return [name for name in self.entrant if self.entrants and name not in self.entrants]
+
     @field_validator("sample", mode="before")
     @classmethod
     def _count_or_share(cls, size: Any) -> Any:

@@ -47,9 +47,6 @@ class Display:
 
     def announce(self, experiment: Experiment, plan: Plan) -> None:
         self.say(str(plan))
-        for name in experiment.entrant if experiment.entrants else ():
-            if name not in experiment.entrants:
-                self.say(f"Note: [entrant.{name}] is not listed in `entrants`, so it does not run")
         if not experiment.cluster and (plan.jobs or 0) > machine.cores():
             self.say(f"Note: {plan.jobs} jobs share {machine.cores()} cores, which skews times")
 

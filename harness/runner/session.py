@@ -3,10 +3,9 @@
 import platform
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import datetime
-from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
 from harness.entrants import External, Native
@@ -27,6 +26,7 @@ from harness.store.database import MALFORMED, explained
 from harness.store.hashes import Hashes, digest, same_writing, stamp
 from harness.store.records import Ending
 from harness.store.writer import Writer
+from harness.version import arena_version
 from solvers.errors import InputError, unknown
 from solvers.external import PEERS
 
@@ -128,7 +128,7 @@ def _planned(
     with Writer(out, scratch=dry) as writer:
         instances = suite or prepare(experiment, sources, Hashes(writer.database))
         writer.commit()  # the hashes are worth keeping even if the trial fails
-        plan = Plan(limits, entrants, instances, experiment.seeds, jobs)
+        plan = Plan(limits, entrants, instances, experiment.seeds, jobs, experiment.unlisted)
         writer.begin(
             [instance.facts for instance in instances],
             [entrant.facts for entrant in entrants],
@@ -145,9 +145,7 @@ def _planned(
 
 
 def _versions(plan: Plan) -> dict[str, str]:
-    versions = {"arena": "from source", "python": platform.python_version()}
-    with suppress(PackageNotFoundError):
-        versions["arena"] = version("csp-arena")
+    versions = {"arena": arena_version(), "python": platform.python_version()}
     for entrant in plan.entrants:
         native = isinstance(entrant, Native)
         name = "engine" if native else entrant.facts.solver

@@ -1,5 +1,6 @@
 """PyCSP3 models as instances: each is compiled once, in a subprocess, and cached."""
 
+import ast
 import fcntl
 import hashlib
 import json
@@ -15,13 +16,12 @@ from typing import TypeAlias
 
 from harness.terminal import harmless
 from solvers.cache import cache_folder
-from solvers.configuration.beside import sources_of
-from solvers.errors import InputError
+from solvers.configuration.beside import read_source, sources_of
+from solvers.errors import InputError, unknown
 
 Data: TypeAlias = int | str | Path | Sequence[int | str | Path] | None
 
 _CACHE_FORMAT = "1"
-_SHOWN_LINES = 20
 
 
 def compile_model(path: Path | str, data: Data = None, variant: str | None = None) -> Path:
@@ -47,6 +47,8 @@ def compile_model(path: Path | str, data: Data = None, variant: str | None = Non
         with (folder / "lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             if not target.exists():
+                if variant:
+                    _require_variant(model, variant)
                 for item in files:
                     _require_json(item)
                 _compile(model, contents, variant, target)
@@ -76,6 +78,22 @@ def _require_json(name: str) -> None:
         raise InputError(f"{name}: not valid JSON in UTF-8: {error}") from error
 
 
+def _require_variant(model: Path, variant: str) -> None:
+    """PyCSP3 takes any name, and would make the model's last case under a misspelt one."""
+    try:
+        texts = [read_source(source) for source in sources_of(model, data=False)]
+        code = "\n".join(ast.unparse(ast.parse(text)) for text in texts)
+    except SyntaxError:
+        return  # running it will show the error
+    words = set(re.findall(r"\w+", "\n".join(texts)))
+    for kind, name in zip(("variant", "subvariant"), variant.split("-", 1), strict=False):
+        named = re.findall(rf"\b{kind}\('(.*?)'\)", code)
+        computed = re.search(rf"(?<!not )\b{kind}\((?!')|\.variant\b(?!\()", code)
+        if name and name not in {*words, *named} and not computed:
+            cause = unknown(kind, name, set(named)) if named else f"it names no {kind} {name!r}"
+            raise InputError(f"{model}: {cause}")
+
+
 def _compile(model: Path, data: list[bytes | str], variant: str | None, target: Path) -> None:
     with TemporaryDirectory(dir=target.parent) as scratch:
         output = Path(scratch, "instance.xml")
@@ -96,15 +114,28 @@ def _compile(model: Path, data: list[bytes | str], variant: str | None, target: 
             cwd=model.parent,
             env={**os.environ, "PYTHONHASHSEED": "0"},
             stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
+            capture_output=True,
             encoding="utf-8",
             errors="replace",
             check=False,
         )
         # PyCSP3 writes at exit, even what a failed model had posted so far.
         if run.returncode != 0 or not output.exists():
-            lines = harmless(run.stdout).strip().splitlines()[-_SHOWN_LINES:]
-            said = "\n".join(lines) or "it wrote no instance: is it a PyCSP3 model?"
-            raise InputError(f"{model}: the model failed to make {target.stem}:\n{said}")
+            place, cause = _fault(model, harmless(run.stderr), harmless(run.stdout))
+            error = InputError(f"{place}: the model failed to make {target.stem}: {cause}")
+            error.add_note(harmless(run.stdout + run.stderr))  # shown with a traceback
+            raise error
         output.replace(target)
+
+
+def _fault(model: Path, errors: str, printed: str) -> tuple[str, str]:
+    """The last of the user's lines in a traceback, and the exception; or else the last words."""
+    frames = list(re.finditer(r'^  File "(.*)", line (\d+)', errors, re.MULTILINE))
+    if not frames:
+        said = (errors.strip() or printed.strip()).splitlines()
+        return str(model), " ".join(map(str.strip, said[-3:])) or "is it a PyCSP3 model?"
+    theirs = set(map(str, sources_of(model, data=False)))
+    places = [f"{frame[1]}, line {frame[2]}" for frame in frames if frame[1] in theirs]
+    after = errors[frames[-1].end() :].splitlines()[1:]
+    cause = next((line for line in after if line[:1].strip()), "--debug shows why")
+    return places[-1] if places else str(model), cause

@@ -107,3 +107,21 @@ def test_a_short_command_imports_no_heavy_library(finished, words, unwanted):
     lines = subprocess.run(command, cwd=finished, capture_output=True, text=True).stderr
     names = {line.rpartition("|")[2].strip() for line in lines.splitlines()}
     assert "typer" in names and not names & unwanted
+
+
+def test_the_version_is_the_installed_one(arena, monkeypatch):
+    monkeypatch.setattr("harness.version.version", {"csp-arena": "1.2.3"}.get)
+    assert arena("--version") == (0, "arena 1.2.3\n", "")
+
+
+@pytest.mark.parametrize("line", ["run e.toml --out done", "run e.toml --dry-run"])
+def test_an_entrant_table_that_is_not_listed_is_pointed_out(arena, line):
+    Path("e.toml").write_text(Path("e.toml").read_text() + '[entrant.extra]\nconfig = "chs"')
+    code, out, err = arena(line)
+    assert (code, (out + err).count("[entrant.extra] is not listed")) == (0, 1)
+
+
+def test_a_report_says_what_it_wrote_and_keeps_that_out_of_its_text(arena):
+    assert arena("report done --out table.tex") == (0, "", "Wrote table.tex\n")
+    _, out, err = arena("report done --format json --figures new --figure-format svg --entrant dom")
+    assert json.loads(out) and err == f"Wrote {len(list(Path('new').iterdir()))} files to new\n"

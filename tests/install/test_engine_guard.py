@@ -71,3 +71,11 @@ def test_runs_made_for_debugging_are_marked_as_uncompiled(copy):
     delete(copy, "*.so")
     ((code, output),) = attempts(copy, "run e.toml", interpreted="1").values()
     assert code == 0 and "† Ran interpreted" in output and "uncompiled" in output
+
+
+def test_an_engine_left_uncompiled_for_debugging_solves_but_gives_no_times(copy):
+    delete(copy, "*.so")
+    done = attempts(copy, "solve a.xml", "solve a.xml --json", interpreted="1")
+    (_, lines), (_, summary) = done.values()
+    assert "s SATISFIABLE" in lines and "c no times" in lines and "_S " not in lines
+    assert [json.loads(summary)[key] for key in ("load_s", "search_s")] == [None, None]

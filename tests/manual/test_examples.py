@@ -39,7 +39,6 @@ REPLACED = {
     "sample = 0.2": "sample = 1.0",
     '"suite/"]\nentrants = ["local': '"instance.xml"]\nentrants = ["local',
     "solve FILE": "solve instance.xml",
-    "--out runs.csv": "--out ours.csv",
     "night results/imported": "night results/theirs",
 }
 # Blocks that the page has the reader save.

@@ -1,5 +1,6 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -67,7 +68,7 @@ def test_a_model_is_compiled_once_until_it_its_data_or_its_imports_change(tmp_pa
 def test_a_failing_model_shows_its_own_error_and_leaves_no_instance(tmp_path):
     model = tmp_path / "broken.py"
     model.write_text("from pycsp3 import *\nx = Var(0, 1)\nsatisfy(x == 1)\nno_such_name\n")
-    with pytest.raises(InputError, match=r"(?s)broken\.py.*line 4.*NameError"):
+    with pytest.raises(InputError, match=r"broken\.py, line 4: .*NameError"):
         compile_model(model)
     assert not list((tmp_path / "cache").rglob("*.xml"))
 
@@ -83,3 +84,27 @@ def test_data_that_is_no_json_is_named_with_its_line(tmp_path):
     (tmp_path / "n.json").write_text('{"n": 4,\n}')
     with pytest.raises(InputError, match=r"n\.json: not valid JSON.*line 2"):
         compile_model(MODELS / "queens.py", tmp_path / "n.json")
+
+
+def test_data_that_the_model_cannot_use_gives_one_line_and_keeps_the_traceback_for_debug(tmp_path):
+    (tmp_path / "n.json").write_text('{"crew": 4}')
+    with pytest.raises(InputError, match=r"project\.py, line 5: .*project-n: TypeError") as refusal:
+        compile_model(MODELS / "project.py", tmp_path / "n.json")
+    assert "\n" not in str(refusal.value) and "Traceback" in refusal.value.__notes__[0]
+
+
+@pytest.mark.parametrize(
+    ("test", "variant", "message"),
+    [
+        ('variant("table")', "tabel", "unknown variant 'tabel': did you mean 'table'"),
+        ('variant("a") and subvariant("wide")', "a-wid", "subvariant 'wid': did you mean 'wide'"),
+        ("True", "table", "names no variant 'table'"),
+        ("not variant()  # or aux", "aux", None),
+        ('variant().startswith("t")', "t12", None),
+    ],
+)
+def test_a_variant_that_the_model_does_not_have_is_refused(tmp_path, test, variant, message):
+    model = tmp_path / "m.py"
+    model.write_text(f"from pycsp3 import *\nx = Var(0, 1)\non = {test}\nsatisfy(x == int(on))\n")
+    with pytest.raises(InputError, match=message) if message else nullcontext():
+        assert compile_model(model, variant=variant).name == f"m-{variant}.xml"
