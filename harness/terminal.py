@@ -4,10 +4,13 @@ import re
 import sys
 from contextlib import suppress
 
+# A colour or other control sequence; or the choice of character set that `tput sgr0` prints.
+ESCAPE = r"\x1b(?:\[[0-9:;?]*[A-Za-z]|\(B)"
+
 
 def harmless(text: str) -> str:
     """Names and logs must not steer the terminal."""
-    return re.sub(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", text)
+    return re.sub(rf"{ESCAPE}|[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", text)
 
 
 def say(text: str) -> None:

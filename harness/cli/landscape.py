@@ -25,7 +25,7 @@ def command(
     ] = None,
     force: Force = False,
 ) -> None:
-    """Estimate how many assignments violate each number of constraints."""
+    """Estimate the density of states: the assignments at each cost."""
     from harness.landscape import load, survey
     from harness.landscape.report import FORMATS, document, written
     from harness.report import output

@@ -19,7 +19,7 @@ def command(
     answer: options.Answer = None,
     force: options.Force = False,
 ) -> None:
-    """Say which heuristics to combine, and write the experiment that tries them."""
+    """Say which heuristics to combine. Writes the experiment that tries them."""
     from harness.report import Selection, output
     from harness.report.advice import Advice
     from harness.report.selection import require

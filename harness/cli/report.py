@@ -62,8 +62,9 @@ def command(
         baseline=baseline,
         stale=stale,
     )
+    format = format or output.format_of(out)
     report = Report(*folders, selection=selection)
-    text = report.render(format or output.format_of(out), table or ())
+    text = report.render(format, table or ())
     if figures:
         files = report.save_figures(figures, figure_format or output.FIGURE_FORMATS, force)
         say(f"Wrote {counted(len(files), 'file')} to {figures}")

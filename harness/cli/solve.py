@@ -30,7 +30,7 @@ def command(
     data: Data = None,
     variant: Variant = None,
 ) -> None:
-    """Solve one instance, and print the competition's s, v and o lines."""
+    """Solve one instance. Prints the competition's s, v and o lines."""
     import gc
     import json
 

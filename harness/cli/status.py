@@ -12,7 +12,7 @@ def command(
     folder: Folder,
     everything: Annotated[bool, typer.Option("--all", help="List every failure.")] = False,
 ) -> None:
-    """Show an experiment's progress and its failures, also while it runs."""
+    """Show an experiment's progress and failures. Safe while it runs."""
     from harness.runner.status import status
 
     print(harmless(status(folder).text(everything=everything)))

@@ -43,7 +43,7 @@ def command(
     format: Annotated[str, typer.Option(help="text, md, latex or json.")] = "text",
     force: Annotated[bool, typer.Option("--force", help="Replace whatever --out names.")] = False,
 ) -> None:
-    """Train a hyper-heuristic, and test it on instances that it never saw."""
+    """Train a hyper-heuristic, and test it on unseen instances."""
     from harness.report.selection import require
     from harness.training import train
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from harness.experiment.schema import Experiment
+from harness.xcsp import is_instance_file
 from solvers.errors import InputError
 
 LARGEST = 16 << 20  # bytes
@@ -16,6 +17,8 @@ LARGEST = 16 << 20  # bytes
 
 def load_experiment(path: Path | str) -> Experiment:
     path = Path(path)
+    if path.is_dir() or is_instance_file(path):
+        raise InputError(f"{path}: not an experiment file; `arena init` writes one to name it in")
     try:
         if path.stat().st_size > LARGEST:
             raise InputError(f"{path}: an experiment file has at most {LARGEST >> 20} MB")

@@ -192,4 +192,5 @@ def _gaps(scored: Scored) -> Iterator[str]:
     failures = failures[failures.index.isin(["crashed", "unsupported", "bad instance"])]
     if failures.any():
         counts = ", ".join(f"{count:,} {name}" for name, count in failures.items() if count)
+        counts = counts.replace("bad instance", "on bad instances")
         yield f"Runs scored as unsolved include {counts}."

@@ -25,11 +25,23 @@ FORMATS: dict[str, Callable[[Document], str]] = {
     "json": plain.as_json,
     "html": _page,
 }
-_SUFFIXES = {f".{name}": name for name in FORMATS} | {".tex": "latex"}
+_SUFFIXES = {f".{name}": name for name in FORMATS} | {
+    ".txt": "text",
+    ".markdown": "md",
+    ".tex": "latex",
+    ".htm": "html",
+}
 
 
 def format_of(path: Path | None) -> str:
-    return _SUFFIXES.get(path.suffix.lower(), "text") if path else "text"
+    if path is None or not path.suffix:
+        return "text"
+    if (suffix := path.suffix.lower()) not in _SUFFIXES:
+        raise InputError(
+            f"{path}: no format ends in {suffix}; use .txt, .md, .tex, .csv, .json or .html, "
+            "or give --format"
+        )
+    return _SUFFIXES[suffix]
 
 
 def written(document: Document, format: str = "text") -> str:

@@ -4,13 +4,15 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+from harness.terminal import ESCAPE
+
 WHOLE_LOG = 64 << 10  # bytes; a longer log keeps its head, its tail and the answer
 HEAD, TAIL = 16 << 10, 32 << 10
 LOGGED_SOLUTION = 1 << 20
 LONGEST_SOLUTION = 128 << 20
 MOST_BOUNDS = 4096
 
-_COLOUR = re.compile(rb"\x1b\[[0-9;?]*[A-Za-z]")
+_COLOUR = re.compile(ESCAPE.encode())
 _PROTOCOL = re.compile(rb"\n[ \t]*([sov])[ \t]([^\n]*)")
 _VALUES = re.compile(rb"\nv[ \t][^\n]*")
 _BOUND = re.compile(rb"\s*([-+]?\d{1,19})(?:\.0*)?(?!\S)")
@@ -79,6 +81,7 @@ class Capture:
 
     def _scan(self, lines: bytes) -> None:
         lines = b"\n" + _COLOUR.sub(b"", lines).removeprefix(b"\xef\xbb\xbf")
+        lines = lines.replace(b"\r\n", b"\n").replace(b"\r", b"\n")  # as after a progress line
         self._keep(_VALUES.sub(b"", lines))
         for kind, text in _PROTOCOL.findall(lines):
             if kind == b"v":

@@ -20,7 +20,7 @@ from harness.experiment.plan import Plan
 from harness.experiment.schema import Experiment
 from harness.runner import machine
 from harness.runner.job import Job
-from harness.store.records import FAILURES, Run
+from harness.store.records import FAILURES, Ending, Run
 
 MOST_SHOWN = 5  # failures of each kind; `arena status` has the rest
 
@@ -29,6 +29,7 @@ class Display:
     def __init__(self, quiet: bool) -> None:
         self._quiet = quiet
         self._outcomes: Counter[str] = Counter()
+        self._bad_instances: set[str] = set()
         self._bar = Progress(
             BarColumn(),
             MofNCompleteColumn(),
@@ -62,7 +63,11 @@ class Display:
 
     def advance(self, job: Job, run: Run) -> None:
         self._outcomes[run.outcome] += 1
-        if run.outcome in FAILURES and self._outcomes[run.outcome] <= MOST_SHOWN:
+        if run.outcome == Ending.BAD_INSTANCE:  # every entrant would say the same
+            if job.instance not in self._bad_instances and len(self._bad_instances) < MOST_SHOWN:
+                self._bad_instances.add(job.instance)
+                self.say(f"Bad instance: {run.message}")
+        elif run.outcome in FAILURES and self._outcomes[run.outcome] <= MOST_SHOWN:
             self.say(f"{run.outcome.capitalize()}: {job}: {run.message}")
         if not self._bar.disable:
             counts = ", ".join(f"{n} {outcome}" for outcome, n in self._outcomes.most_common())

@@ -8,7 +8,7 @@ from tabulate import tabulate
 
 from harness.store import load
 from harness.store.database import reading
-from harness.store.records import FAILURES, Limits
+from harness.store.records import FAILURES, Ending, Limits
 from harness.store.writer import is_running
 from harness.terminal import duration
 
@@ -41,7 +41,8 @@ class Progress:
         for outcome in FAILURES:
             failed = self.failures[self.failures["outcome"] == outcome]
             lines += ["", f"{outcome.capitalize()}: {len(failed)}"] if len(failed) else []
-            shown = failed if everything else failed.head(MOST_SHOWN)
+            alike = "instance" if outcome == Ending.BAD_INSTANCE else "run"
+            shown = failed if everything else failed.drop_duplicates(alike).head(MOST_SHOWN)
             lines += [
                 f"  run {run.run}: {run.entrant} on {run.instance}, seed {run.seed}: {run.message}"
                 for run in shown.itertuples()

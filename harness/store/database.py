@@ -70,8 +70,7 @@ def explained(folder: Path, *damage: type[Exception]) -> Iterator[None]:
 def connect(folder: Path, *, create: bool = False) -> sqlite3.Connection:
     path = folder / FILE
     if not create and not path.is_file():
-        cause = f"it has no {FILE}" if folder.is_dir() else "no such folder"
-        raise InputError(f"{folder}: not a results folder: {cause}")
+        raise InputError(f"{folder}: not a results folder: {_what_instead(folder)}")
     # Readers too open it for writing where they may, to roll back a killed runner's transaction.
     address = f"{path.absolute().as_uri()}?mode={'rwc' if create else 'rw'}"
     with explained(folder, UnicodeError):
@@ -87,6 +86,16 @@ def connect(folder: Path, *, create: bool = False) -> sqlite3.Connection:
             database.close()
             raise
     return database
+
+
+def _what_instead(folder: Path) -> str:
+    if folder.name == FILE:
+        return "name the folder that holds this file"
+    if folder.is_file():
+        return "it is a file; `arena run` and `arena import` make such folders"
+    if inside := sorted(str(path.parent) for path in folder.glob(f"*/{FILE}")):
+        return f"name one inside it, such as {', '.join(inside[:5])}"
+    return f"it has no {FILE}" if folder.is_dir() else "no such folder"
 
 
 def _check_format(database: sqlite3.Connection, path: Path) -> None:

@@ -221,3 +221,26 @@ def test_only_debug_shows_a_traceback(arena, monkeypatch):
 
 def test_a_message_cannot_steer_the_terminal(arena):
     assert arena("solve", "\x1b[2Jgone").err == "arena: gone: No such file or directory\n"
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("report .", "such as done"),
+        ("report done/results.sqlite", "name the folder"),
+        ("report runs.csv", "`arena import`"),
+        ("run suite", "`arena init`"),
+        ("run suite/sat.xml", "`arena init`"),
+        ("report done --out table.pdf", "no format ends in .pdf"),
+    ],
+)
+def test_a_path_of_the_wrong_kind_gets_advice(arena, line, words):
+    assert_refused(arena, line, words)
+
+
+def test_each_bad_instance_is_named_once_however_many_entrants_meet_it(arena):
+    for name in ("cut-1", "cut-2"):
+        Path(f"suite/{name}.xml").write_text(f"<instance id='{name}'>")
+    for shown in arena("run e.toml --out done --jobs 1").err, arena("status done").out:
+        assert (shown.count("cut-1.xml:1"), shown.count("cut-2.xml:1")) == (1, 1)
+    assert arena("status done --all").out.count("cut-1.xml:1") == 3

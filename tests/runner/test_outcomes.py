@@ -29,6 +29,8 @@ CSP = {
         r'say("\x1b[32ms SATISFIABLE\x1b[0m\r", "\x1b[1m" + v("0 1 2") + "\r")',
         "solved",
     ),
+    "tput": (r'say("\x1b[38:5:2ms SATISFIABLE\x1b(B\x1b[m", v("0 1 2"))', "solved"),
+    "progress": (r'say("c 50%\rs SATISFIABLE", v("0 1 2"))', "solved"),
     "not_utf8": (r'os.write(1, b"c \xff\xfe\n"); honest()', "solved"),
     "several": ('say(v("0 0 0"), "s SATISFIABLE", v("2 1 0"))', "solved"),
     "no_newline": ('print(v("0 1 2")); print("s SATISFIABLE", end="")', "solved"),
