@@ -16,8 +16,8 @@ from typing import Any
 import numpy as np
 
 from harness.analysis.grid import Floats
+from harness.entrants import native_version
 from harness.experiment.suite import Instance
-from harness.runner.entrant import native_version
 from harness.runner.tree import die_with_parent
 from harness.suites.sources import Location, load
 from harness.training.choices import Choices

@@ -14,12 +14,12 @@ from typing import NamedTuple, Self
 import pandas as pd
 
 from harness import store
+from harness.entrants import Entrant, Native, native_version
 from harness.experiment import EntrantTable, Experiment
 from harness.experiment.plan import Plan
 from harness.experiment.suite import Instance
 from harness.runner import run_experiment
 from harness.runner.display import Display
-from harness.runner.entrant import Entrant, Native, native_version
 from harness.runner.interruption import deferred_signals
 from harness.runner.job import Pool
 from harness.runner.session import execute, open_pool

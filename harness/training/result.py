@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from harness.analysis.significance import ALPHA
+from harness.entrants import native_version
 from harness.report import output
 from harness.report.document import Column, Document, Scope, Table, counted, number
 from harness.report.findings import listing
-from harness.runner.entrant import native_version
 from harness.store.files import save
 from harness.training.measures import measures
 from harness.training.methods.base import Method

@@ -7,11 +7,11 @@ from typing import Any
 
 import pandas as pd
 
+from harness.entrants import native_version
 from harness.experiment import Experiment
 from harness.report.charts import Chart
 from harness.report.document import Column, Document, Scope, Table
 from harness.runner import run_experiment
-from harness.runner.entrant import native_version
 from harness.store import load
 from harness.store.records import Ending
 from harness.store.writer import require_ours
