@@ -13,6 +13,7 @@ from harness.suites.generators import PREFIX
 from solvers.configuration.syntax import parse
 
 POLICIES = ("uniform", "ucb1")
+_INHERITED = ("seeds", "shuffle", "batches", "families", "limits", "generate", "cluster")
 _USER_FILE = re.compile(r"""(["']).+?\.(py|json)\1|[^(),+="'\s][^(),+="']*\.(py(?=:)|json\b)""")
 
 
@@ -65,10 +66,9 @@ def experiment_text(
         "entrants": [*arms, *(mix(policy, *arms) for policy in POLICIES)],
         "profile": a["profile"],
         "options": a["options"],
-        **{
-            key: settings.get(key) for key in ("seeds", "shuffle", "families", "limits", "generate")
-        },
         "model": list(map(moved_model, settings.get("model", []))),
     }
+    kept = {key: value for key, value in experiment.items() if value}
+    kept |= {key: settings[key] for key in _INHERITED if key in settings}
     comment = "# From `arena pairs`: the recommended pair, alone and under both policies.\n"
-    return comment + tomli_w.dumps({key: value for key, value in experiment.items() if value})
+    return comment + tomli_w.dumps(kept)

@@ -66,6 +66,8 @@ def become(launch: Launch, pipes: Sequence[int], processor: int | None, began: f
         else:
             _solve(launch, launch.configuration, began)
             code = 0
+    except InputError as error:  # in a user's class; it names the file and the line
+        print(error, file=sys.stderr)
     except BaseException:
         traceback.print_exc()
     finally:

@@ -15,6 +15,7 @@ from solvers.errors import InputError, unknown
 Rows = Iterator[tuple[int, dict[str, str]]]  # a line's number, and its cells by our column names
 
 _TITLE_LINES = 100
+_REQUIRED = (["instance"], ["entrant"], ["status", "solved", "outcome"], ["cpu_s", "wall_s"])
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d{1,2})?", re.IGNORECASE | re.ASCII)
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
@@ -65,12 +66,11 @@ def read(
         if headings.count(heading) > 1:
             raise InputError(f"{path}:{start}: two columns are named {mapped.get(name, name)!r}")
     places = {name: headings.index(head) for name, head in wanted.items() if head in headings}
-    for group in (["instance"], ["entrant"], ["status", "solved", "outcome"], ["cpu_s", "wall_s"]):
-        if not places.keys() & group:
-            raise InputError(
-                f"{path}:{start}: no column {' or '.join(group)} among {', '.join(header)}: "
-                f"name it with --columns {group[0]}=THEIRS"
-            )
+    if missing := [group for group in _REQUIRED if not places.keys() & group]:
+        raise InputError(
+            f"{path}:{start}: no column {', no '.join(map(' or '.join, missing))} among "
+            f"{', '.join(header)}: pass --columns {','.join(f'{g[0]}=THEIRS' for g in missing)}"
+        )
 
     def rows() -> Rows:
         for line, cells in _lines(path, text, separator, strict=True):

@@ -87,12 +87,15 @@ def test_the_command_that_pairs_advises_keeps_its_path_one_word(arena):
     assert shlex.split(advice["conclusions"][-1].partition(": ")[2]) == ["arena", "run", path]
 
 
-def test_the_experiment_that_pairs_writes_keeps_generated_instances(arena):
+def test_the_experiment_that_pairs_writes_keeps_generated_instances_and_batches(arena):
     name = "generated:B-n=5-m=3-p1=1-p2=0.2-0"
-    Path("e.toml").write_text(f'instances = ["{name}"]\nentrants = ["dom", "cacd"]')
+    Path("e.toml").write_text(
+        f'instances = ["{name}"]\nentrants = ["dom", "cacd"]\nbatches = false'
+    )
     arena("run e.toml --out new --jobs 1")
     written = json.loads(arena("pairs new --format json").out)["experiment"]
     assert load_experiment(written).instances == [name]
+    assert not load_experiment(written).batches
 
 
 @pytest.mark.parametrize(

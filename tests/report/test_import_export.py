@@ -70,6 +70,7 @@ def test_a_table_as_people_save_it_gives_the_same_runs(imported, tmp_path, text)
         (HEADER, "holds no runs"),
         ("", "empty"),
         (CLEAN.replace("entrant", "solver"), "--columns entrant=THEIRS"),
+        ("instance,solver,result,time\n", "--columns entrant=THEIRS,status=THEIRS,cpu_s=THEIRS"),
         (CLEAN.encode("cp1252"), "--encoding"),
     ],
 )

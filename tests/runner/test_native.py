@@ -177,7 +177,8 @@ def test_a_users_class_that_fails_crashes_its_own_runs_only(bench):
     (bench.folder / "mine.py").write_text(USERS)
     runs = bench.run(entrants=["mine.py:Fine", "mine.py:Broken"]).set_index("entrant")
     assert runs.outcome.to_dict() == {"mine.py:Fine": "solved", "mine.py:Broken": "crashed"}
-    assert "ZeroDivisionError" in runs.message["mine.py:Broken"]
+    assert "mine.py, line 6: ZeroDivisionError" in runs.message["mine.py:Broken"]
+    assert "Traceback" not in load(bench.out).log(runs.run["mine.py:Broken"])
     assert load(bench.out).entrants["mine.py:Fine"].interpreted
 
 
