@@ -40,6 +40,7 @@ def engine() -> list[Extension]:
             *extension.extra_compile_args,
             "-fvisibility=hidden",
             "-finline-limit=120",  # error paths make small accessors look large
+            "--param=inline-unit-growth=200",
             "-ffp-contract=off",  # the same scores, and so the same tree, on every processor
             *(["-march=x86-64-v2"] if platform.machine() == "x86_64" else []),
         ]

@@ -47,11 +47,6 @@ def is_current() -> bool:
     return whole and STAMP.read_text() == digest(compiled_sources())
 
 
-def refuse_stale() -> None:
-    """Runs when the engine is imported, so that no way in goes round it."""
-    require_compiled()
-
-
 @cache
 def require_compiled() -> None:
     """An extension module hides later edits to its source. Interpreted, the engine is about 100

@@ -1,5 +1,5 @@
 """Domains, trail, propagation and search. Compiled by mypyc."""
 
-from solvers.build import refuse_stale
+from solvers.build import require_compiled
 
-refuse_stale()
+require_compiled()

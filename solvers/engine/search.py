@@ -56,10 +56,8 @@ class Search:
         self.objective: Final = state.network.objective
         self.minimize: Final = state.network.minimize
         self.split: i64 = NO_LIMIT
-        self.saving = False
         self.node_limit: i64 = NO_LIMIT
         self.poll_mask: i64 = 63  # choosing spends no checks, so the nodes poll the clock too
-        self.solved = False
         self.solution: Final = vec[i64]([0] * len(state.variables))
         self._bounded = False
         self._bound: i64 = 0
@@ -160,10 +158,6 @@ class Search:
         number = x.id
         if self.state.places[number] < 0:
             return x.hi if x is self.objective and not self.minimize else x.lo
-        if self.saving and self.solved and not self.state.sampling:
-            saved = self.solution[number]
-            if x.has(saved):
-                return saved
         value = arm.values.choose(x)
         if not x.has(value):
             raise ValueError(f"the value order chose {value}, which is not in the domain")
@@ -215,6 +209,5 @@ class Search:
     def _save_solution(self) -> None:
         for number in range(len(self.solution)):
             self.solution[number] = self.state.variables[number].lo
-        self.solved = True
         self.queue.culprit = -1
         self._consistent = False
