@@ -155,8 +155,7 @@ class Search:
         return variables[at]
 
     def _value(self, arm: Arm, x: Variable) -> i64:
-        number = x.id
-        if self.state.places[number] < 0:
+        if x.place < 0:
             return x.hi if x is self.objective and not self.minimize else x.lo
         value = arm.values.choose(x)
         if not x.has(value):

@@ -15,7 +15,7 @@ from solvers.engine.variable import Variable
 @final
 class State:
     """`candidates` are the variables that an order may choose, first among equals first.
-    `places[x.id]` is a variable's position there, or -1.
+    `x.place` is a variable's position there, or -1.
 
     `failures` and `nodes` count from the start of the search, and `depth` the positive decisions
     in force. Draw from `random`, so that a seed repeats the run.
@@ -29,7 +29,6 @@ class State:
         self.queue: Final = network.queue
         self.variables: Final = vec[Variable](network.variables)
         self.candidates: Final = vec[Variable](candidates)
-        self.places: Final = vec[i64]([-1] * len(network.variables))
         self.random: Final = Random(seed)
         self.random_ties: Final = random_ties
         self.journal: Final = Journal()
@@ -42,8 +41,7 @@ class State:
         self.views: Final[dict[str, object]] = {}  # of the subproblem, shared by the orders
         self._incidence: Incidence | None = None
         for place in range(len(self.candidates)):
-            number = self.candidates[place].id
-            self.places[number] = place
+            self.candidates[place].place = place
 
     def was_free(self, x: Variable) -> bool:
         """Whether x had several values before the current decision or refutation."""

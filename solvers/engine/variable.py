@@ -32,6 +32,7 @@ class Variable:
         self.lo: i64 = universe.base
         self.hi: i64 = universe.top
         self.size: i64 = universe.size
+        self.place: i64 = -1  # among the candidates of the search
         self.word: u64 = universe.words[0] if universe.count <= 64 else u64(0)
         self.first: i64 = 0
         self.last: i64 = universe.count - 1

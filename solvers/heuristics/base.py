@@ -82,10 +82,9 @@ class VariableOrder(Heuristic):
             self.rescore_all()
         while stale.size > 0:
             number = stale.pop()
-            place = state.places[number]
-            if place >= 0:
-                x = state.variables[number]
-                ranking.put(place, _ranked(self.score(x)) if x.size > 1 else ABSENT)
+            x = state.variables[number]
+            if x.place >= 0:
+                ranking.put(x.place, _ranked(self.score(x)) if x.size > 1 else ABSENT)
 
     def wants_probe(self) -> bool:
         """Asked at the root before the first run, until it says no. Each yes brings one dive with

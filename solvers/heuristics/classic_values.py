@@ -83,7 +83,7 @@ class Removals(Listener):
 
     def history(self, x: Variable) -> History | None:
         number = x.id
-        if self._histories[number] is None and not x.huge and self._state.places[number] >= 0:
+        if self._histories[number] is None and not x.huge and x.place >= 0:
             self._histories[number] = History(self._state, x)
         return self._histories[number]
 

@@ -70,7 +70,8 @@ class Frba(VariableOrder):
         shared = 1.0 / float(self._as_of + 1)
         while self.stale.size > 0:
             number = self.stale.pop()
-            place, x = state.places[number], state.variables[number]
+            x = state.variables[number]
+            place = x.place
             if place >= 0:
                 free, unfailed = x.size > 1, self.last[number] == 0
                 self.ranking.put(place, self.score(x) if free and not unfailed else ABSENT)
@@ -107,7 +108,7 @@ class Frba(VariableOrder):
 
     def _loses_tie(self, place: i64, unfailed: Variable) -> bool:
         if self.tie_breaker is None:
-            return self.state.places[unfailed.id] < place
+            return unfailed.place < place
         others = self._earlier.ties()
         return self.tie_breaker.randrange(others + self.ranking.ties()) < others
 

@@ -80,7 +80,7 @@ class Neighbourhoods:
         if fixed == BITS:
             return x.universe.size == 2
         number = x.id
-        return self.state.places[number] >= 0 and (fixed == CANDIDATES or self.slopes[number] == 0)
+        return x.place >= 0 and (fixed == CANDIDATES or self.slopes[number] == 0)
 
     def _shuffle(self) -> None:
         self.state.queue.meter.spend(len(self._order))

@@ -69,6 +69,8 @@ class Weights:
                 self._stale.add(owner)
 
     def update(self) -> None:
+        if self._followed.size == 0:
+            return
         for at in range(self._stale.size):
             number = self._stale.items[at]
             if self._counts[number] > 0:
