@@ -41,7 +41,7 @@ from solvers.structure import Structure
 VARIABLES = 100_000
 NODES_EACH = 4  # a search ends at this many nodes for each variable,
 CHECKS_EACH = 100  # or soon after this many checks
-REPEATS = 3
+REPEATS = 2
 TARGET = 0.2
 IDLE = "dom"  # it sets the options, and is never asked
 CONFIGURATIONS = (

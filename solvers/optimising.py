@@ -101,9 +101,10 @@ class Optimiser:
             [kind] = self.random.choices(range(len(KINDS)), self._merits)
             self._around.enter(*KINDS[kind])
             yield
-            self._credit -= meter.checks - began + 1
+            spent = int(meter.checks - began)
+            self._credit -= spent + 1
             improved = len(self.bounds) > known
             self._merits[kind] = 1 + 0.98 * (self._merits[kind] - 1) + 3 * improved
             if improved:
                 self._share = min(MOST_SHARE, max(1.0, 2 * self._share))
-                self._credit += meter.checks - began
+                self._credit += spent
