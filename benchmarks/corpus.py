@@ -93,7 +93,7 @@ def losses(runs: pd.DataFrame, others: list[str], limit: float) -> pd.DataFrame:
     rows = []
     for family, table in times(runs).groupby("family"):
         means = shifted_mean(table, limit)
-        best = means[others].idxmin()
+        best = str(means[others].idxmin())
         if means[best] < 0.95 * means[OURS]:
             solved = f"{table[OURS].count()} : {table[best].count()} of {len(table)}"
             rows.append((family, best, solved, means[OURS], means[best], means[OURS] / means[best]))
@@ -106,7 +106,7 @@ def show(runs: pd.DataFrame, limit: float) -> None:
     sets = runs["file"].str.partition("/")[0]
     tables = {
         "Satisfaction": satisfaction(runs, limit),
-        "Solved, by set": runs.pivot_table("solved", "entrant", sets, aggfunc="sum"),
+        "Solved, by set": runs.assign(set=sets).pivot_table("solved", "entrant", "set", "sum"),
         "Optimisation": optimisation(runs, limit),
     }
     for half, part in runs.groupby("half"):
