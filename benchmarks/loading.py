@@ -153,9 +153,14 @@ def judged(figures: pd.DataFrame) -> list[tuple[str, str, str, bool]]:
     return rows
 
 
+def shown(figures: pd.DataFrame) -> pd.DataFrame:
+    print(figures.to_markdown(floatfmt=",.2f"), end="\n\n")
+    return figures
+
+
 def targets() -> list[tuple[str, str, str, bool]]:
     """What, the target, the figure, and whether the target holds."""
-    return judged(measure())
+    return judged(shown(measure()))
 
 
 def main() -> None:
@@ -163,10 +168,9 @@ def main() -> None:
     parser.add_argument("files", nargs="*", type=Path)
     parser.add_argument("--size", type=int, default=SIZE, help="constraints or tuples, from 10,000")
     options = parser.parse_args()
-    figures = measure([file.resolve() for file in options.files], options.size)
-    print(figures.to_markdown(floatfmt=",.2f"))
+    figures = shown(measure([file.resolve() for file in options.files], options.size))
     if not options.files and options.size == SIZE:
-        print("\n" + tabulate(judged(figures), ["what", "target", "measured", "holds"], "github"))
+        print(tabulate(judged(figures), ["what", "target", "measured", "holds"], "github"))
 
 
 if __name__ == "__main__":

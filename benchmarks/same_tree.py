@@ -71,10 +71,15 @@ def compare(runs: pd.DataFrame) -> pd.DataFrame:
     return table
 
 
+def show(table: pd.DataFrame) -> None:
+    print(table.round({RATIO: 1}).to_markdown(floatfmt=",.10g", intfmt=","), end="\n\n")
+
+
 def targets() -> list[tuple[str, str, str, bool]]:
     """For each class: what is measured, its target, its figure, and whether that holds."""
     with TemporaryDirectory() as scratch:
         table = compare(measure(Path(scratch), list(CLASSES), 1))
+    show(table)
     found = []
     for name in CLASSES:
         row = table.loc[f"{name}-0"].to_dict()
@@ -101,7 +106,7 @@ def main() -> None:
         runs = measure(
             options.out or Path(scratch), options.classes or list(CLASSES), options.seeds
         )
-    print(compare(runs).round({RATIO: 1}).to_markdown(floatfmt=",.10g", intfmt=","))
+    show(compare(runs))
 
 
 if __name__ == "__main__":

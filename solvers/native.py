@@ -1,8 +1,7 @@
 """Solves a problem with our own engine."""
 
-import gc
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
+from contextlib import ExitStack
 from time import process_time
 from typing import NamedTuple
 
@@ -10,6 +9,7 @@ from solvers.configuration import Configuration, configure
 from solvers.engine.meter import NO_LIMIT, Meter, StoppedError
 from solvers.engine.state import State
 from solvers.errors import InputError, UnsupportedError
+from solvers.garbage import no_collection
 from solvers.limits import STOP_SIGNALS, Watch, handling, interrupting
 from solvers.maxcsp.search import LocalSearch
 from solvers.model.problem import Problem
@@ -47,7 +47,7 @@ def solve(
     structure, runs, local = Structure(problem, meter), None, None
     with ExitStack() as stack:
         stack.enter_context(handling(STOP_SIGNALS, watch.note_signal))
-        stack.enter_context(_no_collection())
+        stack.enter_context(no_collection())
         try:
             if configuration.is_local:
                 with interrupting(watch):
@@ -111,7 +111,7 @@ def instance_features(
     options = (configuration or configure(profile="classic")).options
     meter = Meter(Watch(budget), _limit(budget.checks))
     structure = Structure(problem, meter)
-    with _no_collection():
+    with no_collection():
         try:
             network = structure.network(options.propagation)
             if not network.start():
@@ -149,15 +149,3 @@ def _report(runs: Runs, began: float, outcome: Outcome) -> None:
 
 def _limit(count: int | None) -> int:
     return NO_LIMIT if count is None else min(count, NO_LIMIT)
-
-
-@contextmanager
-def _no_collection() -> Iterator[None]:
-    """A network is millions of objects that all stay alive: looking for garbage is wasted time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()

@@ -1,6 +1,5 @@
 """An XML file, walked while it is parsed, so that only the part being read is in memory."""
 
-import gc
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from itertools import takewhile
@@ -12,6 +11,7 @@ from lxml import etree
 from harness.xcsp.files import occurrences, open_instance
 from harness.xcsp.limits import MAX_TEXT_BYTES, MAX_VARIABLES, MalformedError, excerpt, within
 from solvers.errors import InputError, UnsupportedError, unknown
+from solvers.garbage import no_collection
 
 Element: TypeAlias = etree._Element
 
@@ -163,18 +163,13 @@ class Document:
 @contextmanager
 def open_document(path: Path) -> Iterator[Document]:
     """Gives every fault found inside the block its file and line."""
-    collecting = gc.isenabled()
-    gc.disable()  # reading makes many objects and no garbage worth a search
     try:
-        with open_instance(path) as stream:
+        with no_collection(), open_instance(path) as stream:
             document = Document(path, stream)
             document.find_root()
             yield document
     except MalformedError as error:
         raise InputError(f"{path}:{document.line}: {error}") from error
-    finally:
-        if collecting:
-            gc.enable()
 
 
 def unknown_element(element: Element, known: Collection[str]) -> MalformedError:

@@ -80,7 +80,10 @@ def _new_literal(b: Builder, expr: Call) -> Literal:
     mentioned = variables_in(expr)
     if len(mentioned) == 1:
         x = b.named(mentioned[0])
-        members = truth_set(expr, Domain(x.universe.ranges))
+        shape, universe = abstract(expr, {}), x.universe
+        members = b.shared(
+            ("truth", shape, universe), lambda: truth_set(shape, Domain(universe.ranges))
+        )
         if members is not None:
             if len(others := complement(members).ranges) == 1:
                 return Literal(x, others, False)

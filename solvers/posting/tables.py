@@ -24,8 +24,9 @@ from solvers.posting.ranges import (
     restrict,
 )
 from solvers.propagators.binary import Rows, SmallBinary, WideBinary
+from solvers.propagators.columns import ABSENT, ANY, Column
 from solvers.propagators.literal import Literal
-from solvers.propagators.table import ABSENT, ANY, Column, CompactTable, ConflictTable, SmallTable
+from solvers.propagators.table import CompactTable, ConflictTable, SmallTable
 from solvers.propagators.tuple_list import Indices, TupleList
 
 if TYPE_CHECKING:

@@ -10,10 +10,8 @@ from solvers.engine.network import Network
 from solvers.engine.propagator import AT_ONCE, COSTLY, DOMAIN, LINEAR, Propagator
 from solvers.engine.trail import Words
 from solvers.engine.variable import Variable
-from solvers.propagators.columns import ABSENT, ANY, Column
+from solvers.propagators.columns import Column
 from solvers.propagators.valid_tuples import ValidTuples
-
-__all__ = ["ABSENT", "ANY", "Column", "CompactTable", "ConflictTable", "SmallTable"]
 
 # With this many tuples left, a table runs at once, or at least before the costly propagators.
 URGENT: Final = 16.0

@@ -10,7 +10,7 @@ from solvers.engine.network import Network
 from solvers.engine.propagator import COSTLY, DOMAIN, Propagator
 from solvers.engine.trail import Cells
 from solvers.engine.variable import Variable
-from solvers.propagators.table import ABSENT, ANY
+from solvers.propagators.columns import ABSENT, ANY
 
 
 @final
