@@ -108,9 +108,10 @@ def show(runs: pd.DataFrame, limit: float) -> None:
         "Satisfaction": satisfaction(runs, limit),
         "Solved, by set": runs.assign(set=sets).pivot_table("solved", "entrant", "set", "sum"),
         "Optimisation": optimisation(runs, limit),
+        f"Optimisation without {LEARNER}": optimisation(runs[runs["entrant"] != LEARNER], limit),
     }
     for half, part in runs.groupby("half"):
-        points = optimisation(part, limit)["points"]
+        points = optimisation(part[part["entrant"] != LEARNER], limit)["points"]
         tables[f"The {half} half of the families"] = satisfaction(part, limit).assign(points=points)
     for others in RIVALS, [LEARNER]:
         if entrants >= {OURS, *others}:

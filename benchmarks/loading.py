@@ -104,7 +104,6 @@ KINDS: dict[Callable[[int], Iterator[str]], str] = {
     xcsp2: "10⁶ constraints in XCSP 2",
     shuffled: "a group of 10⁶ in random order",
 }
-WITHOUT_ACE = ("xcsp2", "shuffled")
 
 
 def generate(folder: Path, size: int) -> Iterator[Path]:
@@ -129,8 +128,7 @@ def measure(files: Sequence[Path] = (), size: int = SIZE) -> pd.DataFrame:
         folder = Path(scratch)
         files = files or list(generate(folder, size))
         found = run(files, ARENA, folder / "arena").add_prefix("arena ")
-        compared = [file for file in files if file.stem.removesuffix("-tenth") not in WITHOUT_ACE]
-        if readable := list(filter(is_xcsp3, compared)):
+        if readable := list(filter(is_xcsp3, files)):
             found = found.join(run(readable, ACE, folder / "ace").add_prefix("ACE "))
     return found
 
@@ -139,7 +137,7 @@ def judged(figures: pd.DataFrame) -> list[tuple[str, str, str, bool]]:
     rows = []
     for kind, title in KINDS.items():
         what, full = f"loading {title}", figures.loc[kind.__name__].to_dict()
-        if kind.__name__ not in WITHOUT_ACE:
+        if kind is not xcsp2:  # which ACE does not read
             for unit, share, target in (
                 ("s", 1, "no slower than ACE"),
                 ("MB", 0.5, "at most half of ACE's peak memory"),

@@ -1,6 +1,6 @@
 """Failures per second on one search tree, beside ACE, Choco and cosoco.
 
-python -m benchmarks.same_tree [--out DIR] [--seeds N] [CLASS ...]
+python -m benchmarks.same_tree [CLASS ...] [--out DIR] [--seeds N ...]
 
 All search by smallest domain and smallest value, with no restarts, except cosoco, which has no such
 order. A rate divides by the process's CPU time less that solver's time on a trivial instance.
@@ -8,6 +8,7 @@ order. A rate divides by the process's CPU time less that solver's time on a tri
 
 import argparse
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -20,6 +21,7 @@ from harness.runner.tiny import UNSATISFIABLE
 from harness.store import load
 
 TARGET = 2.0
+HELD_OUT = 1  # the seed of the targets; profile on seed 0
 RATIO = "× faster of ACE, Choco"
 ENTRANTS = {
     "arena": {"config": "dom", "profile": "plain"},
@@ -38,12 +40,12 @@ ENTRANTS = {
 }
 
 
-def measure(folder: Path, classes: list[str], seeds: int) -> pd.DataFrame:
+def measure(folder: Path, classes: list[str], seeds: Sequence[int]) -> pd.DataFrame:
     suite = folder / "suite"
     suite.mkdir(parents=True, exist_ok=True)
     (suite / "trivial.xml").write_text(UNSATISFIABLE)
     for name in classes:
-        for seed in range(seeds):
+        for seed in seeds:
             (suite / f"{name}-{seed}.xml").write_text(CLASSES[name](seed))
     keys = {"instances": str(suite), "entrant": ENTRANTS, "limits": {"cpu_s": 60}}
     run_experiment(Experiment.model_validate(keys), folder / "runs")
@@ -67,6 +69,7 @@ def compare(runs: pd.DataFrame) -> pd.DataFrame:
     table.insert(2, "fails", fails["arena"])
     same = (nodes["arena"] == nodes["ACE"]) & (fails["arena"] == fails["ACE"])
     table.insert(3, "same as ACE", same.map({True: "yes", False: "no"}))
+    table.insert(4, "Choco's fails", fails["Choco"])
     table[RATIO] = rates["arena"] / rates[["ACE", "Choco"]].max(axis=1, skipna=False)
     return table
 
@@ -78,11 +81,11 @@ def show(table: pd.DataFrame) -> None:
 def targets() -> list[tuple[str, str, str, bool]]:
     """For each class: what is measured, its target, its figure, and whether that holds."""
     with TemporaryDirectory() as scratch:
-        table = compare(measure(Path(scratch), list(CLASSES), 1))
+        table = compare(measure(Path(scratch), list(CLASSES), [HELD_OUT]))
     show(table)
     found = []
     for name in CLASSES:
-        row = table.loc[f"{name}-0"].to_dict()
+        row = table.loc[f"{name}-{HELD_OUT}"].to_dict()
         same = row["same as ACE"] == "yes"
         measured = f"{row[RATIO]:.2f} × ({row['arena fails/s']:,.0f} fails/s)"
         found.append(
@@ -99,7 +102,7 @@ def targets() -> list[tuple[str, str, str, bool]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("classes", nargs="*", metavar="CLASS", help=", ".join(CLASSES))
-    parser.add_argument("--seeds", type=int, default=1, help="instances of each class")
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0], help="one for each instance")
     parser.add_argument("--out", type=Path, help="keep the runs here, and resume them")
     options = parser.parse_args()
     with TemporaryDirectory() as scratch:
