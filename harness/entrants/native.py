@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from harness.store.hashes import digest
-from harness.store.records import EntrantFacts
+from harness.store.records import UNCOMPILED, EntrantFacts
 
 if TYPE_CHECKING:
     from solvers.configuration import Configuration
@@ -20,7 +20,7 @@ def native_version() -> str:
 
     readers = sorted((Path(__file__).parents[1] / "xcsp").rglob("*.py"))
     content = sha256(" ".join([fingerprint(), *map(digest, readers)]).encode()).hexdigest()[:12]
-    return content if is_compiled() else f"{content} uncompiled"
+    return content if is_compiled() else content + UNCOMPILED
 
 
 @dataclass(frozen=True, eq=False)

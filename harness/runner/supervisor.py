@@ -31,7 +31,8 @@ from harness.store.records import Ending, Run
 from harness.suites.generators import Spec
 from harness.suites.names import stem
 from harness.suites.sources import load
-from harness.xcsp import is_xcsp3, open_instance, read, write
+from harness.xcsp import is_xcsp3, read, write
+from harness.xcsp.plain import copy_plain
 from solvers.errors import InputError, UnsupportedError
 from solvers.external import PEERS
 from solvers.model.problem import Problem
@@ -141,8 +142,7 @@ class Supervisor:
         elif not converted:
             shutil.copyfile(job.path, path)
         elif is_xcsp3(job.path):
-            with open_instance(job.path) as source, path.open("wb") as target:
-                shutil.copyfileobj(source, target)
+            copy_plain(job.path, path)
         else:
             write(problem, path)
         self._copies[converted] = path, stamp(path)

@@ -6,6 +6,7 @@ from harness import store
 from harness.store import aslib
 from harness.store.files import save
 from harness.store.importing import COLUMNS
+from harness.store.records import UNCOMPILED
 from harness.store.spreadsheet import to_csv
 from solvers.errors import InputError, unknown
 
@@ -23,6 +24,9 @@ def export_results(
         raise InputError(unknown("format", format, ("csv", "aslib")))
     results, out = store.load(folder, stale=stale), Path(out)
     runs = results.runs
+    for name, facts in results.entrants.items():
+        if facts.version.endswith(UNCOMPILED):  # neither format could carry a report's mark
+            raise InputError(f"{folder}: {name} ran on an uncompiled engine; run it again compiled")
     if format == "aslib":
         save({out / name: text for name, text in aslib.scenario(results).items()}, force=force)
     else:

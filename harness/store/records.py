@@ -9,6 +9,7 @@ from solvers.outcome import Descent, Status
 
 Kind = Literal["csp", "min", "max"]
 Limit = Literal["cpu_s", "wall_s", "memory_mb", "checks", "nodes"]
+UNCOMPILED = " uncompiled"  # ends the version of an engine whose times mean nothing
 
 
 class Ending(StrEnum):

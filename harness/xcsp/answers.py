@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from harness.terminal import ESCAPE
 from harness.xcsp import syntax
 from harness.xcsp.limits import MalformedError, excerpt
 from harness.xcsp.scope import repetition, select
@@ -25,7 +26,7 @@ STATUS_LINES = {
     Status.UNSUPPORTED: "UNSUPPORTED",
 }
 _STATUSES = {words: status for status, words in STATUS_LINES.items()}
-_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+_COLOUR = re.compile(ESCAPE)
 _LINE = re.compile(r"^[ \t]*([sov])(?:[ \t](.*))?$", re.MULTILINE)
 _COMMENT_LINE = re.compile(r"^[cd][ \t].*", re.MULTILINE)
 _NUMBER = re.compile(r"[+-]?[0-9]{1,100}")
@@ -117,7 +118,19 @@ def assignment(problem: Problem, answer: Answer) -> list[int]:
             errors.append(error)
         if "\n" not in f"{found.variables}{found.values}":
             break
+    if found.variables is None and (last := _last_of_several(found.values, len(problem.names))):
+        return assignment(problem, Answer(instantiation=Instantiation(None, last)))
     raise AnswerError(str(errors[0]))
+
+
+def _last_of_several(values: str, count: int) -> str:
+    """Bare values have no closing tag: a solution ends with the line that completes it."""
+    solutions: list[list[str]] = [[]]
+    for words in filter(None, map(str.split, values.split("\n"))):
+        if len(solutions[-1]) == count:
+            solutions.append([])
+        solutions[-1] += words
+    return " ".join(solutions[-1]) if len(solutions) > 1 and len(solutions[-1]) == count else ""
 
 
 def _assign(problem: Problem, variables: str | None, text: str) -> list[int]:

@@ -1,5 +1,6 @@
 """An XML file, walked while it is parsed, so that only the part being read is in memory."""
 
+import re
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from itertools import takewhile
@@ -152,7 +153,8 @@ class Document:
         except etree.XMLSyntaxError as error:
             self.line = error.lineno or self.line
             fault = "malformed XML" if chunk else "the XML is truncated or malformed"
-            raise MalformedError(f"{fault}: {' '.join(error.msg.split())}") from error
+            cause = re.sub(r", line \d+(?=, column)", "", " ".join(error.msg.split()))
+            raise MalformedError(f"{fault}: {cause}") from error
 
     @staticmethod
     def _refuse_text(text: str | None, parent: Element) -> None:

@@ -69,8 +69,10 @@ def test_an_unspoilt_copy_solves(copy):
 
 def test_runs_made_for_debugging_are_marked_as_uncompiled(copy):
     delete(copy, "*.so")
-    ((code, output),) = attempts(copy, "run e.toml", interpreted="1").values()
+    done = attempts(copy, "run e.toml", "export results/e --out e.csv", interpreted="1")
+    (code, output), (export_code, refusal) = done.values()
     assert code == 0 and "† Ran interpreted" in output and "uncompiled" in output
+    assert export_code == 2 and "uncompiled engine" in refusal
 
 
 def test_an_engine_left_uncompiled_for_debugging_solves_but_gives_no_times(copy):

@@ -31,6 +31,8 @@ OUTPUTS = {
     "repeated values": solution(values="10x2 -2"),
     "another order": solution("x[2] free x[0..1]", "-2 * 10x2"),
     "colours": f"\x1b[92ms SATISFIABLE\x1b[0m\r\n\x1b[1;32mv\x1b[0m {solution()}\r\n",
+    "tput's colours": f"\x1b(B\x1b[mv \x1b[38:5:2m{solution()}\n",
+    "several of bare values": "v 0 0 0 5\nv 1 1\nv 1 5\nv 10 10\nv -2 4\n",
     "a word a line": "".join(f"v {word}\nc noise\n" for word in solution().split()),
     "several": f"v {solution(values='0 0 0')}\nv {solution()}\n",
     "the last cut off": f"v {solution()}\nv {solution(values='0 0 0')[:-9]}",
@@ -54,6 +56,12 @@ def test_v_lines_may_be_split_anywhere(problem):
     for output in outputs:
         answer = parse_output(output)
         assert (assignment(problem, answer), answer.cost) == ([10, 10, -2, 4], 18), output
+
+
+@pytest.mark.parametrize("text", ["v 0 0 0 5 1 1 1 5", "v 0 0 0 5\nv 1 1", "v 0 0 0\nv 5 1 1 1 5"])
+def test_surplus_bare_values_are_not_taken_for_a_later_solution(problem, text):
+    with pytest.raises(AnswerError, match="values for 4 variables"):
+        assignment(problem, parse_output(text))
 
 
 def test_the_status_and_the_bounds_are_read():

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from harness.xcsp import document, is_instance_file, is_xcsp3, open_instance, read
+from harness.xcsp.plain import copy_plain
 from harness.xcsp.rows import integer_rows
 from solvers.errors import InputError
 from solvers.model.constraint import STAR, Group
@@ -51,6 +52,13 @@ def test_a_file_reads_the_same_however_it_was_saved(name, tmp_path):
     assert is_instance_file(tmp_path / name)
     assert is_xcsp3(tmp_path / name)
     assert brute_force(read(tmp_path / name)) == SOLUTIONS
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_a_solver_gets_utf8_however_the_file_was_saved(name, tmp_path):
+    (tmp_path / name).write_bytes(SAVED[name](SMALL.encode()))
+    copy_plain(tmp_path / name, copy := tmp_path / "copy.xml")
+    assert "été" in copy.read_text("utf-8") and brute_force(read(copy)) == SOLUTIONS
 
 
 def test_an_archive_opens_as_its_xml(tmp_path):
