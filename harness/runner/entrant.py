@@ -10,8 +10,6 @@ from harness.store.hashes import digest, stamp
 from solvers.build import require_compiled
 from solvers.errors import InputError
 
-__all__ = ["Entrant", "Files", "Native", "files_of", "locate", "native_version"]
-
 Files = Mapping[Path, tuple[bytes, int]]  # content and mode
 
 _located: dict[str, External] = {}
