@@ -25,7 +25,7 @@ OURS, RIVALS, LEARNER = "default", ["ace", "choco", "cosoco"], "cp-sat"
 ENTRANTS = [OURS, *RIVALS, LEARNER]
 LIMIT_S, SHIFT_S, EASY_S = 10.0, 1.0, 1.0
 HALVES = ("tuning", "confirming")
-SHOWN = 12  # families in a ranking
+SHOWN, NOTICED_S = 12, 0.05  # families in a ranking, and the least loss that puts one there
 
 
 def measure(corpus: Path, out: Path, entrants: list[str], limit: float) -> pd.DataFrame:
@@ -94,7 +94,7 @@ def losses(runs: pd.DataFrame, others: list[str], limit: float) -> pd.DataFrame:
     for family, table in times(runs).groupby("family"):
         means = shifted_mean(table, limit)
         best = str(means[others].idxmin())
-        if means[best] < 0.95 * means[OURS]:
+        if means[OURS] - means[best] > NOTICED_S:
             solved = f"{table[OURS].count()} : {table[best].count()} of {len(table)}"
             rows.append((family, best, solved, means[OURS], means[best], means[OURS] / means[best]))
     columns = ["family", "against", "solved", "our mean, s", "its mean, s", "ratio"]

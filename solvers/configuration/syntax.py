@@ -30,10 +30,12 @@ class Term:
 def parse(text: str) -> Term:
     if len(text) > MAX_LENGTH:
         raise InputError(f"a configuration has at most {MAX_LENGTH:,} characters")
+    if "\0" in text:  # no file can have it in its name
+        raise InputError(f"configuration {text[:200]!r}: it has a null character")
     reader = _Reader(text)
     term = reader.term(0)
     if text[reader.at :].strip():
-        reader.fail("the end")
+        reader.fail("the end (put a path with brackets, commas or + in quotes)")
     return term
 
 
