@@ -16,6 +16,7 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> str:
     from difflib import get_close_matches
 
     names = sorted(known)
-    nearest = get_close_matches(name, names, n=1)
-    hint = f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(names)}"
+    folded = {one.lower(): one for one in names}
+    nearest = get_close_matches(name.lower(), folded, n=1)
+    hint = f"did you mean {folded[nearest[0]]!r}?" if nearest else f"choose from {', '.join(names)}"
     return f"unknown {kind} {name!r}: {hint}"

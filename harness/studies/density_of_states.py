@@ -10,7 +10,7 @@ import numpy as np
 from harness.landscape import Landscape, load, survey
 from harness.landscape.sampling import Counts, Sampler
 from harness.studies.density_of_states_report import CLASSES, Sizes, document
-from harness.studies.publishing import publish
+from harness.studies.publishing import claim, publish
 from harness.studies.request import Request
 from solvers.build import require_compiled
 from solvers.errors import InputError
@@ -25,6 +25,7 @@ def run(request: Request) -> str:
             "this study has its own instances and no time limit: for a file, use `arena landscape`"
         )
     require_compiled()
+    claim(request.out)
     sizes = QUICK if request.quick else FULL
     if request.seeds > 1:
         sizes = sizes._replace(instances=request.seeds)

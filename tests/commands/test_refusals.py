@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from harness.studies import STUDIES
+
 
 def files():
     return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
@@ -125,7 +127,7 @@ def test_a_pattern_must_match_a_file(arena, line):
         ("generate B p1=1 p2=0 --out mine", "mine"),
         ("train grid e.toml --out mine.json", "mine.json"),
         ("landscape suite/sat.xml --samples 100 --figures mine", "mine/walks.svg"),
-        ("study p-complementarity --out mine", "mine/thesis.tex"),
+        *((f"study {name} --quick --out mine", "mine/study.tex") for name in STUDIES),
     ],
 )
 def test_an_output_never_replaces_something_else(arena, line, taken):

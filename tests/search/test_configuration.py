@@ -43,6 +43,7 @@ def test_the_definition_holds_every_option_and_survives_travel():
     ("text", "options", "message"),
     [
         ("cadc", {}, "did you mean 'cacd'"),
+        ("DOM", {}, "did you mean 'dom'"),
         ("defualt", {}, "did you mean 'default'"),
         ("ucb(chs,cacd)", {}, "did you mean 'ucb1'"),
         ("chs+mx", {}, "did you mean 'max'"),

@@ -14,7 +14,7 @@ from harness.report.document import Column, Document, Scope, Table
 from harness.runner import run_experiment
 from harness.store import load
 from harness.store.records import Ending
-from harness.store.writer import require_ours
+from harness.studies.publishing import claim
 from harness.studies.request import Request
 from harness.suites.generators import Spec
 from harness.training import Training, measures, train
@@ -23,7 +23,6 @@ from solvers.errors import InputError
 
 CHECKS = 10_000_000
 MEMORY_MB = 1024
-_MARK = ".study"
 
 
 @dataclass(frozen=True)
@@ -84,10 +83,7 @@ class Lab:
     _trainings: dict[str, Training] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        if not (self.out / _MARK).exists():
-            require_ours(self.out)
-            self.out.mkdir(parents=True, exist_ok=True)
-            (self.out / _MARK).touch()
+        claim(self.out)
 
     def experiment(
         self, suite: Sequence[Spec], entrants: Iterable[str], **tables: Mapping[str, Any]
