@@ -38,7 +38,6 @@ REPLACED = {
     "--count 10 ": "--count 1 ",
     "sample = 0.2": "sample = 1.0",
     '"suite/"]\nentrants = ["local': '"instance.xml"]\nentrants = ["local',
-    "solve FILE": "solve instance.xml",
     "night results/imported": "night results/theirs",
 }
 # Blocks that the page has the reader save.
