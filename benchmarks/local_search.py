@@ -13,7 +13,6 @@ from tabulate import tabulate
 
 from harness.landscape import load
 from harness.landscape.sampling import Sampler
-from solvers.build import require_compiled
 from solvers.configuration import configure
 from solvers.engine.meter import Meter
 from solvers.local.metropolis import walk
@@ -57,7 +56,6 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--small", action="store_true")
     scale = 1 if parser.parse_args().small else 20
-    require_compiled()
     problem = load("100.10.15%.25%")
     speeds = [(t, steps_a_second(problem, t, 500_000 * scale)) for t in (35, 2, 0.5, -0.5)]
     print(tabulate(speeds, ["Temperature", "Steps a second"], floatfmt=("g", ",.0f")), end="\n\n")

@@ -11,7 +11,7 @@ from harness.suites.sources import load, locate
 from harness.verify import verify, verify_violated
 from harness.xcsp.answers import STATUS_LINES, format_instantiation
 from solvers import native
-from solvers.build import is_compiled, require_compiled
+from solvers.build import is_compiled
 from solvers.configuration import Configuration, configure
 from solvers.errors import InputError, UnsupportedError
 from solvers.limits import STOP_SIGNALS, handling
@@ -71,7 +71,6 @@ def solve(
 ) -> Result:
     """The time limit is on the wall clock and includes reading. `on_line` gets an `o` line for
     each improvement, or with `all_solutions` a `v` line for each solution."""
-    require_compiled()
     require_positive(time=time_limit, check=check_limit, node=node_limit)
     configuration = configuration or configure()
     began, cpu_began = monotonic(), process_time()

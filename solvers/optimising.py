@@ -60,7 +60,6 @@ class Optimiser:
     def guided(self, arm: Arm) -> Arm:
         """The arm for the next run, with the objective's say in its values."""
         self._guide.order = arm.values
-        self._guide.saving = self.options.saving and bool(self.bounds)
         self._guide.greedy = self.random.random() < self.options.greedy
         return Arm(arm.variables, self._guide, list(arm.owners), list(arm.learners))
 

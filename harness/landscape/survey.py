@@ -17,7 +17,6 @@ from harness.landscape.sampling import (
     Sampler,
     moments,
 )
-from solvers.build import require_compiled
 from solvers.errors import InputError
 from solvers.model.domain import Domain
 from solvers.model.problem import Problem
@@ -78,7 +77,6 @@ def survey(
     problem: Problem, *, seed: int = 0, samples: int | None = None, coldest: float | None = None
 ) -> Landscape:
     """`samples` are the steps at each temperature, down to ±`coldest`. It never enumerates."""
-    require_compiled()
     if samples is not None and not 100 <= samples <= 10**12:
         raise InputError(f"the number of samples must be from 100 to 10^12, not {samples}")
     if coldest is not None and not 0.01 <= coldest < inf:

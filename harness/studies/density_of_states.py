@@ -12,7 +12,6 @@ from harness.landscape.sampling import Counts, Sampler
 from harness.studies.density_of_states_report import CLASSES, Sizes, document
 from harness.studies.publishing import claim, publish
 from harness.studies.request import Request
-from solvers.build import require_compiled
 from solvers.errors import InputError
 
 FULL = Sizes(instances=10, independent=10_000, walk=1_000_000, metropolis=500_000)
@@ -24,7 +23,6 @@ def run(request: Request) -> str:
         raise InputError(
             "this study has its own instances and no time limit: for a file, use `arena landscape`"
         )
-    require_compiled()
     claim(request.out)
     sizes = QUICK if request.quick else FULL
     if request.seeds > 1:

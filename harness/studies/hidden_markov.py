@@ -18,7 +18,6 @@ from harness.studies.hidden_markov_report import SELECTORS, STARVED, Sizes, docu
 from harness.studies.publishing import publish
 from harness.studies.request import Request
 from harness.suites.generators import specs
-from solvers.build import require_compiled
 from solvers.model.constraint import Intension
 from solvers.model.domain import Domain
 from solvers.model.expressions import Call, Var
@@ -31,7 +30,6 @@ CLASSES = ("100.10.15%.25%", "100.15.10%.45%")
 
 def run(request: Request) -> str:
     out, time_limit = request.out, request.time_limit
-    require_compiled()
     sizes = QUICK if request.quick else FULL
     if request.seeds > 1:
         sizes = sizes._replace(seeds=request.seeds)
