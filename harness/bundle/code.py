@@ -205,7 +205,7 @@ def _require_as_run(path: Path, facts: EntrantFacts) -> None:
 
 
 def _parts(facts: EntrantFacts, file: str) -> list[dict[str, Any]]:
-    parts = [facts.definition.get("search", {})]
+    parts = [facts.definition.get("search", {}), *facts.definition.get("classes", {}).values()]
     for part in parts:
         parts += [*part.get("arms", []), *([part["value"]] if "value" in part else [])]
     return [part for part in parts if Path(part.get("name", "").partition(":")[0]).name == file]

@@ -1,7 +1,8 @@
 """A native solver's definition: orders, policies, a profile and options."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from random import Random
@@ -32,10 +33,16 @@ class Configuration:
     sources: Mapping[str, str]
     named: tuple[str, ...] = ()  # the options that were given for this very configuration
     overridden: tuple[str, ...] = ()  # the options that its text leaves nothing to set
+    classes: Mapping[str, Part] = field(default_factory=dict)  # the user's, by option
+
+    def parts(self) -> Iterator[Part]:
+        for top in (self.root, *self.classes.values()):
+            yield from top.walk()
 
     @property
     def interpreted(self) -> bool:
-        return bool(self.sources) and not self.options.compile
+        """Whether a user's order is. What acts once a round is interpreted when built in, too."""
+        return not self.options.compile and any(part.is_users_order for part in self.parts())
 
     @property
     def models(self) -> list["Trained"]:
@@ -54,8 +61,10 @@ class Configuration:
         """All that decides its search, as JSON. `trained_on` has the hashes of the instances that
         its models were trained on, if there are any."""
         seen = sorted({instance for model in self.models for instance in model.instances})
-        texts = ("default", self.options.default), ("value", self.options.value)
-        return ({"trained_on": seen} if seen else {}) | {
+        texts = [(key, getattr(self.options, key)) for key in ("default", "value", *self.classes)]
+        classes = {key: part.definition(self.sources) for key, part in self.classes.items()}
+        occasional = {"trained_on": seen, "classes": classes}
+        return {key: value for key, value in occasional.items() if value} | {
             "config": parse(self.text).spelling(),
             "profile": self.profile,
             "options": asdict(self.options) | {key: parse(text).spelling() for key, text in texts},
@@ -82,10 +91,15 @@ class Configuration:
     def load(self, part: Part) -> Any:
         return part.load(self.sources, self.options.compile)
 
+    def class_for(self, option: str) -> Callable[..., Any] | None:
+        """The user's class that this option names, with its parameters."""
+        part = self.classes.get(option)
+        return partial(self.load(part), **part.parameters) if part else None
+
     def prepare(self) -> None:
         """Loads the users' classes, compiling them if that is asked for and not yet done on this
         machine. Call it before any clock starts."""
-        for part in self.root.walk():
+        for part in self.parts():
             if part.file:
                 self.load(part)
             elif part.trained:
@@ -119,6 +133,7 @@ def configure(
             root = replace(
                 root if "value" in given else resolver.with_own_values(root), value=value
             )
+    classes = resolver.option_classes()
     for key in spare:
         if key not in resolver.parameter_names:
             raise InputError(unknown("option", key, [*OPTIONS, *resolver.parameter_names]))
@@ -131,6 +146,7 @@ def configure(
         resolver.sources,
         (*(options or {}),),
         (*sorted(overridden),),
+        classes,
     )
     configuration.prepare()
     for part in root.walk():

@@ -11,7 +11,8 @@ _NEEDS_RESTARTS = "there are no restarts: set `restarts`, or take the profile lu
 _COUNTING = "a search for all solutions has no restarts and no bound on the objective"
 _SETTLED = "its text settles that"
 _OF_RESTARTS = ("restart_on", "cutoff", "growth", "cycle", "rewind")
-_AT_RESTARTS = ("nogoods", "flush", "flush_every", "reward_cap", "neighbourhood", "learning")
+_OF_POLICIES = ("reward", "reward_cap")
+_AT_RESTARTS = ("nogoods", "flush", "flush_every", *_OF_POLICIES, "neighbourhood", "learning")
 _OF_BOUNDS = ("saving", "greedy", "leap", "restart_on_solution")
 
 
@@ -71,7 +72,10 @@ def _needs(setting: Setting) -> dict[str, tuple[bool, str]]:
     forgets = setting.honours("flush"), "none of its orders forgets"
     return {
         "growth": (options.restarts not in ("luby", "glucose"), "that series has no factor"),
-        "cycle": (options.restarts == "geometric", "only geometric cutoffs start again"),
+        "cycle": (
+            options.restarts == "geometric" or ":" in options.restarts,
+            "only geometric cutoffs start again",
+        ),
         "restarts": (options.restarts != "glucose" or True in learns, unlearnt),
         "clause_mb": (options.nogoods or True in learns, unlearnt),
         "clauses": (True in learns, _SETTLED),
@@ -85,7 +89,9 @@ def _needs(setting: Setting) -> dict[str, tuple[bool, str]]:
         "flush_every": forgets if options.flush else (False, "`flush` is 0"),
         "ties": (setting.honours("ties"), "none of its orders breaks ties by it"),
         "learning": (setting.has(lambda part: part.arms), "it has no arms to learn from another"),
-        "reward_cap": (setting.has(lambda part: part.kind == "policy"), "it has no policy"),
+        **dict.fromkeys(
+            _OF_POLICIES, (setting.has(lambda part: part.kind == "policy"), "it has no policy")
+        ),
         "trace": (setting.has(lambda part: part.trained), "it has no trained file"),
         "compile": (setting.has(lambda part: part.file), "it has no class of yours"),
     }

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
-from solvers.configuration.registry import PHASES
+from solvers.configuration.registry import PHASES, Kind
 from solvers.errors import InputError, unknown
 from solvers.support.numbers import require_number
 
@@ -48,6 +48,7 @@ class Options:
     flush: int = _option(20, "the restart at which weights are first forgotten; 0 is never")
     flush_every: int = _option(20, "the restarts between later flushes", least=1)
     learning: str = _option("shared", "whether idle arms learn from failures", "shared", "isolated")
+    reward: str = _option("esb", "what a policy is told of each round", "esb")
     reward_cap: bool = _option(False, "cap the ESB reward's denominator at 709.78, as Choco does")
     saving: bool = _option(False, "try each variable's value in the best solution first")
     greedy: float = _option(
@@ -108,6 +109,7 @@ PROFILES = {
     "plain": Profile("2-way, smallest value, no restarts, nogoods or last-conflict", Options()),
 }
 OPTIONS = {option.name: option for option in fields(Options)}
+CLASS_OPTIONS: dict[str, Kind] = {"restarts": "restart series", "reward": "reward"}  # FILE:CLASS
 
 
 def resolve_options(profile: str, changes: Mapping[str, Any]) -> Options:
@@ -117,9 +119,14 @@ def resolve_options(profile: str, changes: Mapping[str, Any]) -> Options:
     return replace(PROFILES[profile].options, **checked)
 
 
+def names_file(value: str) -> bool:
+    return ":" in value or value.endswith(".py")
+
+
 def describe(name: str) -> str:
     facts = OPTIONS[name].metadata
-    return f"{facts['about']}: {', '.join(facts['choices'])}".removesuffix(": ")
+    choices = [*facts["choices"], *["FILE:CLASS"] * (name in CLASS_OPTIONS)]
+    return f"{facts['about']}: {', '.join(choices)}".removesuffix(": ")
 
 
 def _checked(name: str, value: Any) -> Any:
@@ -131,6 +138,8 @@ def _checked(name: str, value: Any) -> Any:
         wanted = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
         hint = " or ".join(facts["choices"]) or wanted[kind]
         raise InputError(f"the option {name} takes {hint}, not {value!r}")
+    if name in CLASS_OPTIONS and names_file(str(value)):
+        return value
     if facts["choices"] and value not in facts["choices"]:
         raise InputError(unknown(f"value of the option {name},", str(value), facts["choices"]))
     if kind in (int, float):

@@ -9,7 +9,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from solvers.configuration.options import PROFILES, Options
+from solvers.configuration.options import CLASS_OPTIONS, PROFILES, Options, names_file
 from solvers.configuration.registry import REGISTRY, Kind
 from solvers.configuration.syntax import Term, parse, without_folder
 from solvers.errors import InputError, unknown
@@ -74,6 +74,10 @@ class Part:
     modules: "LocalModules | None" = None  # the modules that `file` imports from its folder
     named: bool = True  # by the user, and not by a profile
     clauses: bool | None = None  # whether its rounds learn; None leaves that to what is around it
+
+    @property
+    def is_users_order(self) -> bool:
+        return bool(self.file) and self.kind in ("heuristic", "value order")
 
     def walk(self) -> Iterator["Part"]:
         yield self
@@ -161,6 +165,17 @@ class Resolver:
             raise InputError(f"{term.text!r}: a value order cannot have a value order")
         return replace(part, value=self.resolve(term.value, "value order"))
 
+    def option_classes(self) -> dict[str, Part]:
+        """The user's classes that options name."""
+        found = {}
+        for option, kind in CLASS_OPTIONS.items():
+            if names_file(text := getattr(self.options, option)):
+                term = parse(text)
+                if term.arms or term.value or ":" not in term.name:
+                    raise InputError(f"the option {option} takes one class, as in mine.py:Mine")
+                found[option] = self._user(term, kind)
+        return found
+
     def with_own_values(self, part: Part) -> Part:
         """Gives each heuristic the value order that suits it, unless the text names one."""
         if part.value:
@@ -227,8 +242,8 @@ class Resolver:
         modules = LocalModules.of(self.base / file)
         found = users.user_class(file, self.sources[file], modules, name)
         kind, defaults = users.inspect_class(file, found)
-        if kind not in (role, "policy"):
-            place = f"dom+{term.name}" if role == "heuristic" else f"{term.name}+min"
+        if kind != role and (kind != "policy" or role in CLASS_OPTIONS.values()):
+            place = users.place(kind).format(term.name)
             raise InputError(f"{term.name} is a {kind}: use it as in {place}")
         parameters = self.parameters(term, defaults)
         for key, value in parameters.items():

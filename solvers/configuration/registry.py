@@ -7,7 +7,7 @@ from typing import Any, Literal
 from solvers.errors import InputError
 from solvers.support.numbers import require_number
 
-Kind = Literal["heuristic", "value order", "policy", "selector", "move"]
+Kind = Literal["heuristic", "value order", "policy", "selector", "move", "restart series", "reward"]
 # Of the parameters of compiled classes. Policies check their own.
 _RANGES = {"states": (1, 32), "noise": (0, 1), "explore": (0, 1), "step": (1e-9, 1e9)}
 _RANGES |= dict.fromkeys(["window", "period", "size", "tenure", "steps"], (1, 10**6))

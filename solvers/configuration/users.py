@@ -14,7 +14,7 @@ from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 from solvers.configuration.local_modules import LocalModules
 from solvers.configuration.registry import Kind
@@ -25,6 +25,22 @@ from solvers.support.cache import cache_folder
 REQUIRED = inspect.Parameter.empty
 # The engine is compiled apart, so its types would gain nothing, and mypyc cannot unbox its vecs.
 _UNTYPED_IMPORTS = ("--follow-imports=skip", "--ignore-missing-imports")
+
+
+class _Base(NamedTuple):
+    target: str
+    kind: Kind
+    given: int  # the arguments of its constructor that the solver supplies
+    place: str  # where a user names such a class
+
+
+_BASES = (
+    _Base("solvers.heuristics.base:VariableOrder", "heuristic", 1, "{}+min"),
+    _Base("solvers.heuristics.base:ValueOrder", "value order", 1, "dom+{}"),
+    _Base("solvers.policies:Policy", "policy", 2, "{}(chs,cacd)"),
+    _Base("solvers.native.restarts:Series", "restart series", 2, "--set restarts={}"),
+    _Base("solvers.native.restarts:Reward", "reward", 2, "--set reward={}"),
+)
 
 
 def user_class(
@@ -41,25 +57,21 @@ def user_class(
 
 def inspect_class(file: str, found: type) -> tuple[Kind, dict[str, Any]]:
     """What it is, and its parameters with their defaults."""
-    from solvers.heuristics.base import ValueOrder, VariableOrder
-    from solvers.policies import Policy
+    lineage = [f"{one.__module__}:{one.__name__}" for one in found.__mro__]
+    base = next((one for one in _BASES if one.target in lineage), None)
+    if base is None:
+        names = ", ".join(one.target.partition(":")[2] for one in _BASES)
+        raise InputError(f"{file}: {found.__name__} must derive from one of {names}")
+    constructor = inspect.getattr_static(found, "__init__")
+    if not inspect.isfunction(constructor):
+        return base.kind, {}
+    own = list(inspect.signature(constructor).parameters.values())[1 + base.given :]
+    variadic = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
+    return base.kind, {one.name: one.default for one in own if one.kind not in variadic}
 
-    bases: list[tuple[type, Kind, int]] = [
-        (VariableOrder, "heuristic", 2),
-        (ValueOrder, "value order", 2),
-        (Policy, "policy", 3),
-    ]
-    for base, kind, given in bases:
-        if issubclass(found, base):
-            constructor = inspect.getattr_static(found, "__init__")
-            if not inspect.isfunction(constructor):
-                return kind, {}
-            own = list(inspect.signature(constructor).parameters.values())[given:]
-            variadic = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
-            return kind, {one.name: one.default for one in own if one.kind not in variadic}
-    raise InputError(
-        f"{file}: {found.__name__} must derive from VariableOrder, ValueOrder or Policy"
-    )
+
+def place(kind: Kind) -> str:
+    return next(one.place for one in _BASES if one.kind == kind)
 
 
 @contextmanager

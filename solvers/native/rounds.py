@@ -1,7 +1,6 @@
 """A whole search: sampling, then rounds between restarts, with branch and bound across them."""
 
 from collections.abc import Callable, Sequence
-from math import log
 from operator import sub
 from random import Random
 
@@ -14,7 +13,7 @@ from solvers.engine.state import State
 from solvers.engine.variable import Variable
 from solvers.native.optimising import Optimiser
 from solvers.native.portfolio import Portfolio
-from solvers.native.restarts import Cutoffs
+from solvers.native.restarts import Cutoffs, Rewards
 from solvers.policies import Round
 from solvers.propagators.throttled import Throttled
 from solvers.search.branchers import DWay, TwoWay
@@ -23,14 +22,6 @@ from solvers.search.tree import EXHAUSTED, SOLVED, Arm, Search
 
 OnSolution = Callable[[Sequence[int], int | None], None]
 BRANCHERS = {"2-way": TwoWay, "d-way": DWay}
-LARGEST_LOG = 709.78  # of a floating-point number
-
-
-def esb(nodes: int, space: float, capped: bool) -> float:
-    """The explored-subtree reward. `space` is the log of the product of the domains branched on."""
-    if space <= 0 or nodes == 0:
-        return 0.0
-    return min(1.0, log(nodes) / (min(space, LARGEST_LOG) if capped else space))
 
 
 class Rounds:
@@ -57,9 +48,11 @@ class Rounds:
         brancher = BRANCHERS[options.branching](self.state, options.backjumping)
         self.search = Search(self.state, brancher, memory, options.last_conflict)
         self.search.split = options.split
-        if configuration.sources:  # a user's order may take long over one node
+        if configuration.interpreted:  # a user's order may take long over one node
             self.search.poll_mask = 0
         self.portfolio = Portfolio(configuration, structure.problem, self.state, random)
+        self.cutoffs = Cutoffs(configuration, self.state)
+        self.rewards = Rewards(configuration, self.state)
         self.restarts = [0, 0]  # of the rounds that learn no clauses, and of those that do
         self.solutions = 0
         self._best: list[int] | None = None
@@ -102,7 +95,7 @@ class Rounds:
         return True
 
     def _restart_until_settled(self) -> None:
-        options, cutoffs = self.options, Cutoffs(self.options)
+        options, cutoffs = self.options, self.cutoffs
         while True:
             before = self._totals()
             arm = self.portfolio.choose()
@@ -117,7 +110,7 @@ class Rounds:
             if not self._restart(arm):
                 return
             played = self._since(before)
-            reward = esb(played.nodes, self.search.explored_space(), options.reward_cap)
+            reward = self.rewards.of(played, self.search.explored_space())
             if not self._search_around(arm, played.checks):
                 return
             around = self._since(before)
@@ -125,7 +118,7 @@ class Rounds:
             if options.rewind and played.solutions:
                 cutoffs.rewind(arm.clauses)
             if not self.portfolio.reward(reward, played):
-                cutoffs.advance(arm.clauses)
+                cutoffs.advance(arm.clauses, played)
 
     def _restart(self, arm: Arm) -> bool:
         options = self.options

@@ -9,8 +9,8 @@ from pytest import approx
 
 from solvers import policies
 from solvers.configuration.options import Options
-from solvers.native.restarts import cutoffs
-from solvers.native.rounds import esb
+from solvers.native.restarts import SERIES, Esb
+from solvers.policies import Round
 
 
 def play(policy, rewards, runs):
@@ -32,10 +32,15 @@ def play(policy, rewards, runs):
 )
 def test_cutoffs_follow_their_series(changes, expected):
     options = replace(Options(), cutoff=10, growth=2.0, **changes)
-    assert list(islice(cutoffs(options), len(expected))) == expected
+    assert (
+        list(islice(SERIES[options.restarts](None, options).cutoffs(), len(expected))) == expected
+    )
 
 
 def test_the_reward_is_a_clamped_ratio_of_logarithms():
+    def esb(nodes, space, capped):
+        return Esb(None, Options(reward_cap=capped)).measure(Round(nodes=nodes), space)
+
     assert esb(100, log(10**6), False) == approx(1 / 3)
     assert esb(100, 2000, False) == approx(log(100) / 2000)
     assert esb(100, 2000, True) == approx(log(100) / 709.78)

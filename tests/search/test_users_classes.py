@@ -18,7 +18,7 @@ def test_each_example_runs_as_its_first_line_says(example, make):
     text = re.search(r"-c '(.*)'", (ROOT / "examples" / f"{example}.py").read_text())[1]
     configuration = configure(text, base=ROOT)
     outcome = solve(make.pigeons(6), configuration)
-    assert configuration.interpreted
+    assert configuration.interpreted == (example != "stay_or_shift")
     assert outcome.status == Status.UNSAT
     assert outcome.restarts > 3
 
