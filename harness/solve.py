@@ -5,9 +5,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from time import monotonic, process_time
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from harness.suites.sources import load, locate
+from harness.timeline import frame, require_rounds
 from harness.verify import verify, verify_violated
 from harness.xcsp.answers import STATUS_LINES, format_instantiation
 from solvers import native
@@ -17,6 +18,9 @@ from solvers.model.problem import Problem
 from solvers.outcome import Budget, Outcome, Status
 from solvers.support.build import is_compiled
 from solvers.support.signals import STOP_SIGNALS, handling
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _COUNTERS = (
     "solutions",
@@ -41,6 +45,11 @@ class Result:
     outcome: Outcome
     instantiation: str | None = None
     nearest: str | None = None
+
+    @property
+    def timeline(self) -> "pd.DataFrame":
+        """A row for each round, if `solve` was asked for them."""
+        return frame(self.outcome.timeline)
 
     def summary(self) -> dict[str, Any]:
         keys = ("status", "objective", *_COUNTERS, "stopped_by", "reason", "plays")
@@ -80,12 +89,15 @@ def solve(
     node_limit: int | None = None,
     all_solutions: bool = False,
     on_line: Callable[[str], None] | None = None,
+    timeline: bool = False,
 ) -> Result:
     """The time limit is on the wall clock and includes reading. `on_line` gets an `o` line for
     each improvement, or with `all_solutions` a `v` line for each solution."""
     require_positive(time=time_limit, check=check_limit, node=node_limit)
     configuration = configuration or configure()
     configuration.require_effects(counting=all_solutions)
+    if timeline:
+        require_rounds(configuration, all_solutions)
     began, cpu_began = monotonic(), process_time()
     problem = _read(file, time_limit)
     reading_s = process_time() - cpu_began
@@ -114,6 +126,7 @@ def solve(
             all_solutions=all_solutions,
             on_solution=announce if on_line else None,
             on_violated=descend,
+            timeline=timeline,
         )
         outcome.load_s = reading_s + (outcome.load_s or 0.0)
         outcome = _honestly_timed(outcome)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Literal
+from typing import Any, Literal
 
 
 class Status(StrEnum):
@@ -30,6 +30,8 @@ Stop = Literal["time", "nodes", "checks", "signal"]
 Descent = list[tuple[float, int, int]]  # CPU seconds, checks, fewest violated constraints so far
 OnViolated = Callable[[int, int], None]  # the last two of those
 _EXACT_DESCENT = 200
+SAMPLING = "(sampling)"  # in a timeline, the arm of the dives before the first round
+SCORE = "score "  # and what begins the column of an arm's score
 
 
 def extend_descent(descent: Descent, cpu_s: float, checks: int, violated: int) -> None:
@@ -61,6 +63,7 @@ class Outcome:
     reason: str = ""  # what is unsupported
     plays: dict[str, int] = field(default_factory=dict)  # rounds, by bandit arm
     met: list[tuple[float, ...]] = field(default_factory=list)  # features at nodes, if traced
+    timeline: list[dict[str, Any]] = field(default_factory=list)  # each round, if asked for
     reused_s: float = 0.0  # what earlier runs on a `Prepared` spent on set-up that this one used
     # Local search: its best assignment, which is no solution unless `violated` is 0.
     assignment: list[int] | None = None

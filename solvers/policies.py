@@ -1,6 +1,6 @@
 """Policies choose an arm for each round. They act once a restart, so they are not compiled."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from math import exp, log, sqrt
 from random import Random
 from typing import Any, NamedTuple
@@ -25,10 +25,12 @@ class Policy:
     """Arms are numbered from 0. After `runs` rounds, arm i has had `plays[i]` of them, and rewards
     that sum to `totals[i]`. While `holds_cutoff` is true, the next round has the same cutoff.
     The round that it has just chosen ends once the search has had `until` nodes in all.
-    During `reward`, `last_round` tells more of the round that is over."""
+    During `reward`, `last_round` tells more of the round that is over. `choose` may leave what
+    it made of each arm in `last_scores`, for a timeline to show."""
 
     until = 1 << 62
     last_round = Round()
+    last_scores: Sequence[float] = ()
 
     def __init__(self, arms: int, random: Random) -> None:
         self.arms = arms
@@ -49,7 +51,10 @@ class Policy:
 
     def best(self, score: Callable[[int], float]) -> int:
         """The first arm not yet played, or else the first with the highest score."""
-        return self.plays.index(0) if 0 in self.plays else max(range(self.arms), key=score)
+        if 0 in self.plays:
+            return self.plays.index(0)
+        scores = self.last_scores = [score(arm) for arm in range(self.arms)]
+        return scores.index(max(scores))
 
 
 class Uniform(Policy):
@@ -122,7 +127,8 @@ class Exp3(Policy):
         return [weight / total for weight in weights]
 
     def choose(self) -> int:
-        return self.random.choices(range(self.arms), self.probabilities())[0]
+        self.last_scores = self.probabilities()
+        return self.random.choices(range(self.arms), self.last_scores)[0]
 
     def reward(self, arm: int, reward: float) -> None:
         self.gains[arm] += reward / self.probabilities()[arm]
@@ -131,7 +137,7 @@ class Exp3(Policy):
 
 class Thompson(Policy):
     def choose(self) -> int:
-        draws = [
+        draws = self.last_scores = [
             self.random.betavariate(1 + total, 1 + plays - total)
             for total, plays in zip(self.totals, self.plays, strict=True)
         ]
@@ -158,6 +164,7 @@ class Tournament(Policy):
                 self.leaves += 1
             else:
                 rivals = self.winners[-height], self.winners[-1]
+                self.last_scores = self.latest
                 self.winners.append(max(rivals, key=self.latest.__getitem__))
         return self.winners[-1]
 
@@ -185,6 +192,7 @@ class Share(Policy):
         self.nodes, self.literals, self.gains = [0.0] * arms, [0.0] * arms, [0.0] * arms
 
     def choose(self) -> int:
+        self.last_scores = self.spent  # here the lowest wins
         return self.spent.index(min(self.spent))
 
     def reward(self, arm: int, reward: float) -> None:

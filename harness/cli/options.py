@@ -22,6 +22,10 @@ WithTraining = Annotated[
     bool, typer.Option("--with-training", help="Also score instances that entrants trained on.")
 ]
 Force = Annotated[bool, typer.Option("--force", help="Replace existing output files.")]
+Timeline = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Write each restart to a .csv, .svg, .pdf, .png or .html."),
+]
 Instance = Annotated[Path, typer.Argument(help="An XCSP instance, or a PyCSP3 model.")]
 Data = Annotated[list[str] | None, typer.Option(help="A model's data: numbers or files.")]
 Variant = Annotated[str | None, typer.Option(help="A model's variant.")]

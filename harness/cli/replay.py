@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from harness.cli.options import Folder
+from harness.cli.options import Folder, Force, Timeline
 from harness.terminal import harmless
 from solvers.errors import InputError
 
@@ -24,12 +24,23 @@ def command(
     trust: Annotated[
         bool, typer.Option("--trust", help="Run someone else's commands and classes unasked.")
     ] = False,
+    timeline: Timeline = None,
+    force: Force = False,
 ) -> None:
     """Repeat one run and show its command and log, or check a sample of runs."""
     from harness.runner.replay import replay, replay_sample
 
+    if timeline:
+        from harness.report.timeline import require_free, save_timeline
+
+        if sample is not None:
+            raise InputError("a timeline is of one run: give its id in place of --sample")
+        require_free(timeline, force=force)
     if run is not None and sample is None:
-        print(harmless(str(replay(folder, run, repeat=not show, trust=trust))))
+        one = replay(folder, run, repeat=not show, trust=trust, timeline=bool(timeline))
+        print(harmless(str(one)), flush=True)
+        if timeline:
+            save_timeline(one.timeline, timeline, one.title, force=True)
     elif run is None and sample is not None and not show:
         found = replay_sample(folder, sample, seed=seed, trust=trust)
         print(harmless(str(found)))

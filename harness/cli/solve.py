@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from harness.cli.options import Data, Instance, ModelOptions, Parser, Variant
+from harness.cli.options import Data, Force, Instance, ModelOptions, Parser, Timeline, Variant
 from solvers.errors import InputError, unknown
 
 
@@ -29,6 +29,8 @@ def command(
     ] = None,
     check_limit: Annotated[int | None, Option(help="Stop after this many checks.")] = None,
     node_limit: Annotated[int | None, Option(help="Stop after this many nodes.")] = None,
+    timeline: Timeline = None,
+    force: Force = False,
     data: Data = None,
     variant: Variant = None,
     parser: Parser = None,
@@ -45,9 +47,14 @@ def command(
     from solvers.external import PEERS
 
     model = data or (), variant, parser, options or ()
+    if timeline:
+        from harness.report.timeline import require_free, save_timeline
+
+        require_free(timeline, force=force)
     if config in PEERS:
         if (
             settings
+            or timeline
             or all_solutions
             or profile not in (None, "tuned")
             or {check_limit, node_limit} != {None}
@@ -76,9 +83,14 @@ def command(
             node_limit=node_limit,
             all_solutions=all_solutions,
             on_line=None if as_json else _say,
+            timeline=bool(timeline),
         )
     _say(json.dumps(result.summary()) if as_json else "\n".join(result.lines(not all_solutions)))
     gc.freeze()  # collecting a large network on the way out would take seconds
+    if timeline:
+        save_timeline(
+            result.timeline, timeline, f"{config} on {file.name}, seed {seed}", force=True
+        )
 
 
 def _refuse_near_miss(config: str, peers: list[str]) -> None:

@@ -17,6 +17,7 @@ class Job:
     seed: int
     limits: Limits
     followers: tuple["Job", ...] = ()  # with these, it heads a batch on its instance
+    timeline: bool = False  # whether a native run records its rounds
 
     def __str__(self) -> str:
         return f"{self.entrant.facts.name} on {self.instance}, seed {self.seed}"

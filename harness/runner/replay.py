@@ -6,9 +6,9 @@ import shlex
 from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
-from harness.entrants import Entrant, programs
+from harness.entrants import Entrant, Native, programs
 from harness.experiment import EntrantTable, Experiment
 from harness.experiment.entrants import resolve_entrant
 from harness.experiment.origins import Origins, Recipe
@@ -21,9 +21,13 @@ from harness.store.database.details import stored_run, transcript
 from harness.store.database.origins import current_runs
 from harness.store.records import Ending, Limits, Run
 from harness.suites.sources import hash_of
+from harness.timeline import frame, require_rounds
 from solvers.errors import InputError
 from solvers.external import PEERS
 from solvers.outcome import Status
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _FIGURES = ("objective", "cpu_s", "wall_s", "memory_mb", "nodes", "fails", "checks", "restarts")
 _ANSWER = ("status", "outcome", "objective", "violated")
@@ -38,6 +42,11 @@ class Replay:
     again: Run | None = None
     notes: tuple[str, ...] = ()  # what has changed since
     threaded: bool = False  # then chance decides how many nodes there are
+
+    @property
+    def timeline(self) -> "pd.DataFrame":
+        """A row for each round of the repeat, if `replay` was asked for them."""
+        return frame(self.again.timeline if self.again else [])
 
     @property
     def answers(self) -> Verdict:
@@ -127,15 +136,28 @@ def _answer(run: Run) -> str:
     return " ".join(str(word) for word in words if word is not None)
 
 
-def replay(folder: Path | str, run: int, *, repeat: bool = True, trust: bool = False) -> Replay:
+def replay(
+    folder: Path | str,
+    run: int,
+    *,
+    repeat: bool = True,
+    trust: bool = False,
+    timeline: bool = False,
+) -> Replay:
     """Before it runs a command or a class of someone else's, it asks, unless told to `trust` it."""
     folder = Path(folder)
     row, shown = _stored(folder, int(run))  # SQLite would not match a DataFrame's own integer
+    if timeline and not repeat:
+        raise InputError("no timeline is stored, so the run has to be repeated: drop --show")
     if not repeat:
         return shown
     planner = _Planner(folder, trust)
     job, notes = planner.job(row, planner.recipe(row))
-    (again,) = run_each([job])
+    if timeline:
+        require_rounds(job.entrant.configuration if isinstance(job.entrant, Native) else None)
+    (again,) = run_each([replace(job, timeline=timeline)])
+    if timeline and again.nodes is None:
+        notes += ("the run did not live to report its rounds, so the timeline is empty",)
     return replace(shown, again=again, notes=notes)
 
 

@@ -115,3 +115,4 @@ class Run:
     start_up_s: float | None = None
     saved_s: float | None = None
     programs: dict[str, str] = field(default_factory=dict)  # as in `EntrantFacts`
+    timeline: list[dict[str, Any]] = field(default_factory=list)  # of a replay; never stored

@@ -14,6 +14,7 @@ from solvers.model.problem import Problem
 from solvers.native.limits import Watch, interrupting
 from solvers.native.local_search import LocalSearch
 from solvers.native.rounds import OnSolution, Rounds
+from solvers.native.timeline import Timeline
 from solvers.outcome import Budget, OnViolated, Outcome, Status
 from solvers.support.garbage import no_collection
 from solvers.support.signals import STOP_SIGNALS, handling
@@ -33,6 +34,7 @@ def solve(
     on_solution: OnSolution | None = None,
     on_violated: OnViolated | None = None,
     lend: bool = False,
+    timeline: bool = False,
 ) -> Outcome:
     """Returns the best so far at a limit, and on SIGTERM, SIGXCPU or SIGINT.
 
@@ -71,6 +73,8 @@ def solve(
                         network, structure, configuration, seed, all_solutions, on_solution
                     )
                     rounds.search.node_limit = _limit(budget.nodes)
+                    if timeline:
+                        rounds.timeline = Timeline(rounds.state, rounds.portfolio, rounds.bounds)
                     if lend:
                         rounds.lent = memoryview(rounds.search.solution)[: network.declared]
                     rounds.finish()
@@ -159,6 +163,11 @@ def _report(rounds: Rounds, began: float, outcome: Outcome) -> None:
     if rounds.solutions:
         proved = rounds.bounds and outcome.stopped_by is None
         outcome.status = Status.OPTIMUM if proved else Status.SAT
+    if rounds.timeline:
+        stop = outcome.stopped_by
+        outcome.timeline = rounds.timeline.rows(
+            f"stopped by {stop}" if stop else outcome.status.value
+        )
 
 
 def _limit(count: int | None) -> int:

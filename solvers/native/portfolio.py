@@ -93,6 +93,11 @@ class Portfolio:
         }
         return [order for order in self.orders if id(order) not in led[not clauses] - led[clauses]]
 
+    def choices(self) -> list[tuple[Part, Policy, int]]:
+        """Each policy that had a say in the current round, with its part and the arm it chose."""
+        parts = {id(self._live[id(part)]): part for part in self.root.walk()}
+        return [(parts[id(policy)], policy, arm) for policy, arm in self._choices]
+
     def next_switch(self) -> int:
         """The count of nodes at which a policy wants the current round to end."""
         return min([policy.until for policy, _ in self._choices], default=NO_LIMIT)

@@ -14,6 +14,7 @@ from solvers.engine.variable import Variable
 from solvers.native.optimising import Optimiser
 from solvers.native.portfolio import Portfolio
 from solvers.native.restarts import Cutoffs, Rewards
+from solvers.native.timeline import Timeline
 from solvers.policies import Round
 from solvers.propagators.throttled import Throttled
 from solvers.search.branchers import DWay, TwoWay
@@ -57,6 +58,7 @@ class Rounds:
         self.solutions = 0
         self._best: list[int] | None = None
         self.lent: Sequence[int] | None = None  # given to `on_solution` in place of a copy
+        self.timeline: Timeline | None = None
         self.optimiser = None
         if network.objective is not None:
             self.optimiser = Optimiser(self.search, structure.problem, options, random)
@@ -104,13 +106,19 @@ class Rounds:
             # Glucose's cutoff never grows, so in nodes it could end every round before a failure.
             self.search.glucose = arm.clauses and options.restarts == "glucose"
             counted = "fails" if self.search.glucose else options.restart_on
+            if self.timeline:
+                self.timeline.begin(arm.clauses, cutoffs.current(arm.clauses), counted)
             if not self._play(arm, cutoffs.current(arm.clauses), counted):
                 return
+            if self.timeline:
+                self.timeline.cut()
             self.search.glucose = False  # a neighbourhood keeps to its own cutoff
             if not self._restart(arm):
                 return
             played = self._since(before)
             reward = self.rewards.of(played, self.search.explored_space())
+            if self.timeline:
+                self.timeline.rewarded(reward)
             if not self._search_around(arm, played.checks):
                 return
             around = self._since(before)

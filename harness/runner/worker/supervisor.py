@@ -85,7 +85,13 @@ class Supervisor:
     def _native(self, job: Job, entrant: Native) -> Run:
         entrant.configuration.prepare()  # compiling a user's class is not part of the run
         launch = Launch(
-            self._root / "run", job.limits, job.path, job.seed, (), entrant.configuration
+            self._root / "run",
+            job.limits,
+            job.path,
+            job.seed,
+            (),
+            entrant.configuration,
+            timeline=job.timeline,
         )
         launch.incumbent.unlink(missing_ok=True)
         launch.nearest.unlink(missing_ok=True)

@@ -44,6 +44,7 @@ class Launch:
     # With the folder of the solver's own libraries, it is watched closely: for those, and so that
     # even brief programs are seen.
     watched: Path | None = None
+    timeline: bool = False
 
     @property
     def incumbent(self) -> Path:
@@ -171,6 +172,7 @@ def _solve(launch: Launch, configuration: "Configuration", began: float) -> None
             on_solution=note,
             lend=True,
             on_violated=local,
+            timeline=launch.timeline,
         )
         signal.signal(signal.SIGTERM, signal.SIG_IGN)  # the answer is on its way
         outcome.bounds, outcome.descent = incumbent.bounds(), local.descent if local else []
