@@ -98,9 +98,13 @@ def verify_violated(problem: Problem, values: Sequence[int], claimed: int) -> Vi
     """Checks the claim that these values violate exactly this many constraints."""
     if violation := _outside_domains(problem, values):
         return violation
-    count = sum(1 for _ in _violated(problem, values))
+    count = count_violated(problem, values)
     fault = f"claimed {claimed} violated constraints, but its assignment violates {count}"
     return None if count == claimed else Violation(fault)
+
+
+def count_violated(problem: Problem, values: Sequence[int]) -> int:
+    return sum(1 for _ in _violated(problem, values))
 
 
 def _outside_domains(problem: Problem, values: Sequence[int]) -> Violation | None:

@@ -7,7 +7,8 @@ from solvers.configuration.registry import REGISTRY, Kind
 from solvers.configuration.syntax import Term, parse
 from solvers.errors import InputError, unknown
 
-MOVES = ("min-conflicts", "first", "best", "mutate", "mutate(conflicts=true)", "ruin")
+CLIMBERS = ("min-conflicts", "first", "best")
+MOVES = (*CLIMBERS, "mutate", "mutate(conflicts=true)", "ruin")
 
 
 def resolve_local(term: Term, resolver: Resolver) -> Part:
@@ -20,7 +21,13 @@ def resolve_local(term: Term, resolver: Resolver) -> Part:
         known = [*REGISTRY["selector"], *REGISTRY["move"]]
         raise InputError(unknown("selector or move", inner.name, known))
     moves = [_part(arm, "move", resolver) for arm in inner.arms or map(parse, MOVES)]
-    return replace(_part(inner, "selector", resolver), arms=tuple(moves))
+    selector = _part(inner, "selector", resolver)
+    rule = selector.parameters["accept"]
+    if "horizon" in inner.parameters and rule in ("all", "no-worse"):
+        raise InputError(f"{inner.name}: horizon can have no effect with accept={rule}")
+    if inner.name == "ils" and len({move.name in CLIMBERS for move in moves}) < 2:
+        raise InputError("ils needs a climber and another move, as in local(ils(first,mutate))")
+    return replace(selector, arms=tuple(moves))
 
 
 def _part(term: Term, kind: Kind, resolver: Resolver) -> Part:

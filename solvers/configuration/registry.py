@@ -10,7 +10,8 @@ from solvers.support.numbers import require_number
 Kind = Literal["heuristic", "value order", "policy", "selector", "move", "restart series", "reward"]
 # Of the parameters of compiled classes. Policies check their own.
 _RANGES = {"states": (1, 32), "noise": (0, 1), "explore": (0, 1), "step": (1e-9, 1e9)}
-_RANGES |= dict.fromkeys(["window", "period", "size", "tenure", "steps"], (1, 10**6))
+_RANGES |= dict.fromkeys(["window", "period", "size", "tenure", "steps", "horizon"], (1, 10**6))
+_RANGES |= {"searches": (1, 64)}
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,10 @@ _S = "solvers.local.selectors:"
 _M = "solvers.local.moves:"
 PHASES = "rotate(target,phase,target,rand)"
 _WEIGHTED = ("ties", "flush")
-_HMM = {"states": 3, "window": 200, "period": 25, "noise": 0.01, "explore": 0.1}
+_HMM = {"states": 3, "window": 200, "period": 25, "noise": 0.01, "explore": 0.1, "noisy": "all"}
+_NOISY = {"noisy": ("all", "transitions")}
+_ACCEPT = {"accept": "all", "horizon": 1000}
+_RULES = {"accept": ("all", "no-worse", "annealing", "late")}
 
 REGISTRY: dict[Kind, dict[str, Entry]] = {
     "heuristic": {
@@ -132,16 +136,30 @@ REGISTRY: dict[Kind, dict[str, Entry]] = {
         "share": Entry(
             _P + "Share", "shares checks by what each arm yields", {"least": 0.15, "most": 3.0}
         ),
-        "hmm": Entry(_P + "Hmm", "hidden Markov model of the rewards", _HMM | {"period": 10}),
+        "hmm": Entry(
+            _P + "Hmm", "hidden Markov model of the rewards", _HMM | {"period": 10}, _NOISY
+        ),
     },
     "selector": {
-        "uniform": Entry(_S + "UniformChoice", "a random move"),
+        "uniform": Entry(_S + "UniformChoice", "a random move", _ACCEPT, _RULES),
         "vector": Entry(
             _S + "ProbabilityVector",
             "roulette that rewards a better cost and punishes a worse one",
-            {"step": 0.05, "conditional": False},
+            {"step": 0.05, "conditional": False, "update": "constant"} | _ACCEPT,
+            {"update": ("constant", "proportional", "multiplicative", "impatient"), **_RULES},
         ),
-        "hmm": Entry(_S + "HiddenMarkov", "hidden Markov model of the moves' outcomes", _HMM),
+        "hmm": Entry(
+            _S + "HiddenMarkov",
+            "hidden Markov model of the moves' outcomes",
+            _HMM | {"searches": 1} | _ACCEPT,
+            _NOISY | _RULES,
+        ),
+        "ils": Entry(
+            _S + "IteratedLocalSearch",
+            "iterated local search: a mutation or ruin, then a climber",
+            _ACCEPT | {"step": 0.05, "accept": "no-worse"},
+            _RULES,
+        ),
     },
     "move": {
         "min-conflicts": Entry(_M + "MinConflicts", "climb: each variable takes its best value"),

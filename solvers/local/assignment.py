@@ -52,6 +52,8 @@ class Assignment:
         self._blames: Final = vec[i64]([0] * count)
         self._places: Final = vec[i64]([0] * count)
         self._unsaved: Final = Marks(count)
+        self._accepted: Final = vec[i64]([0] * count)
+        self._changed: Final = Marks(count)  # since `accept`
         for constraint in layout.violated:
             self._flip(constraint)
 
@@ -105,6 +107,7 @@ class Assignment:
                 if rule.violated() != (self.violated[constraint] != 0):
                     self._flip(constraint)
         self._unsaved.add(x)
+        self._changed.add(x)
         if self.cost < self.best_cost:
             self.save()
 
@@ -116,6 +119,19 @@ class Assignment:
         self.best_cost = self.cost
         if self.on_best is not None:
             self.on_best(self.cost)
+
+    def accept(self) -> None:
+        while self._changed.size > 0:
+            x = self._changed.pop()
+            self._accepted[x] = self.indices[x]
+
+    def reject(self) -> None:
+        """Goes back to the assignment last accepted."""
+        for at in range(self._changed.size):
+            x = self._changed.items[at]
+            if self._accepted[x] != self.indices[x]:
+                self.assign(x, self._accepted[x])
+        self.accept()
 
     def load(self, indices: vec[i64]) -> None:
         for x in self.free:

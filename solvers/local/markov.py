@@ -101,11 +101,12 @@ class MarkovModel:
         _blend(self.emissions, emitted, OUTCOMES, 1.0)
         return likelihood
 
-    def forget(self, noise: float) -> None:
+    def forget(self, noise: float, only_transitions: bool = False) -> None:
         """Replaces this share of every distribution by a random one."""
-        _blend(self.initial, self._draws(self.states), self.states, noise)
+        others = 0.0 if only_transitions else noise
+        _blend(self.initial, self._draws(self.states), self.states, others)
         _blend(self.transitions, self._draws(len(self.transitions)), self.states, noise)
-        _blend(self.emissions, self._draws(len(self.emissions)), OUTCOMES, noise)
+        _blend(self.emissions, self._draws(len(self.emissions)), OUTCOMES, others)
 
     def _draws(self, count: i64) -> vec[float]:
         draws = _zeros(count)

@@ -1,17 +1,24 @@
 """Local search as a solver."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from functools import partial
 from random import Random
 from time import process_time
 from typing import Protocol, runtime_checkable
 
+from librt.random import Random as NativeRandom
+
 from solvers.configuration import Configuration
+from solvers.configuration.local import CLIMBERS
+from solvers.configuration.parts import Part
 from solvers.engine.meter import NO_LIMIT, Meter, StoppedError
+from solvers.local.acceptance import RULES
 from solvers.local.assignment import Assignment
 from solvers.local.maxcsp.posting import lay_out
 from solvers.local.moves import Move
-from solvers.local.selectors import Selector, UniformChoice, steer
+from solvers.local.selectors import UniformChoice
+from solvers.local.steering import Solution, Steering
 from solvers.model.problem import Problem
 from solvers.outcome import Descent, OnViolated, Outcome, Status, extend_descent
 
@@ -30,44 +37,70 @@ class _SettledError(Exception):
     """No change can lower the cost."""
 
 
-class LocalSearch:
-    """Starts from a random assignment. What it has found survives a StoppedError."""
+def steering(
+    root: Part, moves: int, climbers: Sequence[int], solutions: Sequence[Solution], random: Random
+) -> Steering:
+    """Under this selector, or playing this one move. There is a solution for each of `searches`."""
+    parameters = dict(root.parameters) if root.kind == "selector" else {}
+    rule, horizon = RULES[parameters.pop("accept", "all")], parameters.pop("horizon", 1)
+    if root.name == "ils":
+        parameters["climbers"] = climbers
+    make = root.load({}, False) if root.kind == "selector" else UniformChoice
+    selector = make(moves, random.getrandbits(62), **parameters)
+    rules = [rule(horizon, NativeRandom(random.getrandbits(62))) for _ in solutions]
+    return Steering(solutions, selector, rules)
 
-    def __init__(self, problem: Problem, configuration: Configuration, seed: int, meter: Meter):
-        random, root = Random(str(seed)), configuration.root
-        self.problem = problem
-        self.state = Assignment(lay_out(problem, meter), meter, random.getrandbits(62))
-        self.parts = root.arms or (root,)
-        self.moves: list[Move] = [
-            configuration.load(part)(self.state, **part.parameters) for part in self.parts
-        ]
-        self.selector: Selector = UniformChoice(1)
-        if root.arms:
-            make = configuration.load(root)
-            self.selector = make(len(root.arms), random.getrandbits(62), **root.parameters)
-        self.plays = [0] * len(self.moves)
-        self.nodes, self.node_limit = 0, NO_LIMIT  # a node is a move
-        self.descent: Descent = []
-        self._keeper: Keeper | None = None  # while it lacks the best assignment
-        self._keep_at = 0
+
+def searches(root: Part) -> range:
+    return range(root.parameters.get("searches", 1))
+
+
+class Assigned:
+    """An assignment and its moves, as a `Solution`."""
+
+    def __init__(self, problem: Problem, parts: Sequence[Part], seed: int, meter: Meter) -> None:
+        self.state = state = Assignment(lay_out(problem, meter), meter, seed)
+        self.moves: list[Move] = [part.load({}, False)(state, **part.parameters) for part in parts]
 
     @property
-    def cost(self) -> float:
-        return float(self.state.cost)
+    def cost(self) -> int:
+        return self.state.cost
 
     def start(self) -> None:
         self.state.randomise()
         self.state.save()
+        self.state.accept()
 
-    def apply(self, move: int) -> float:
-        if self.nodes >= self.node_limit:
-            raise StoppedError("nodes")
-        self.nodes += 1
-        self.plays[move] += 1
-        self.moves[move].apply()
-        if self._keeper:
-            self._keep()
-        return self.cost
+    def apply(self, move: int) -> None:
+        if len(self.state.free):
+            self.moves[move].apply()
+
+    def accept(self) -> None:
+        self.state.accept()
+
+    def reject(self) -> None:
+        self.state.reject()
+
+    def values(self) -> list[int]:
+        return [self.state.value(x, index) for x, index in enumerate(self.state.indices)]
+
+
+class LocalSearch:
+    """Starts from random assignments. What it has found survives a StoppedError."""
+
+    def __init__(self, problem: Problem, configuration: Configuration, seed: int, meter: Meter):
+        self.problem, self.root, self.random = problem, configuration.root, Random(str(seed))
+        self.parts = self.root.arms or (self.root,)
+        self.solutions = [
+            Assigned(problem, self.parts, self.random.getrandbits(62), meter)
+            for _ in searches(self.root)
+        ]
+        self.state = self.solutions[0].state  # the one that has had the lowest cost
+        self.plays: Iterable[int] = [0] * len(self.parts)
+        self.node_limit = NO_LIMIT  # a node is a move
+        self.descent: Descent = []
+        self._keeper: Keeper | None = None  # while it lacks the best assignment
+        self._keep_at = 0
 
     def _keep(self, *, now: bool = False) -> None:
         """A large assignment waits a check for each variable, or a descent would be quadratic."""
@@ -80,10 +113,12 @@ class LocalSearch:
 
     def finish(self, on_violated: OnViolated | None = None) -> None:
         """Returns only at the lowest cost possible: when no variable is in conflict."""
-        state = self.state
         keeper = on_violated if isinstance(on_violated, Keeper) else None
 
-        def improved(cost: int) -> None:
+        def improved(state: Assignment, cost: int) -> None:
+            if self.descent and cost >= self.descent[-1][2]:
+                return
+            self.state = state
             extend_descent(self.descent, process_time(), state.meter.checks, cost)
             if on_violated:
                 on_violated(state.meter.checks, cost)
@@ -92,12 +127,22 @@ class LocalSearch:
             if state.conflicts == 0:
                 raise _SettledError
 
-        self.start()
-        state.on_best = improved
         try:
             with suppress(_SettledError):
-                improved(state.cost)
-                steer(self.selector, self.apply, self.cost, NO_LIMIT)
+                for solution in self.solutions:
+                    solution.start()
+                    solution.state.on_best = partial(improved, solution.state)
+                    improved(solution.state, solution.cost)
+                climbers = [at for at, part in enumerate(self.parts) if part.name in CLIMBERS]
+                steered = steering(
+                    self.root, len(self.parts), climbers, self.solutions, self.random
+                )
+                self.plays = steered.plays
+                for _ in range(self.node_limit):
+                    steered.play()
+                    if self._keeper:
+                        self._keep()
+                raise StoppedError("nodes")
         finally:
             self._keep(now=True)
 
@@ -106,7 +151,7 @@ class LocalSearch:
         state = self.state
         if not self.descent:
             return
-        outcome.nodes, outcome.violated = self.nodes, state.best_cost
+        outcome.nodes, outcome.violated = sum(self.plays), state.best_cost
         outcome.assignment = [state.value(x, index) for x, index in enumerate(state.best)]
         outcome.descent = [(time - began, checks, cost) for time, checks, cost in self.descent]
         for part, plays in zip(self.parts, self.plays, strict=True) if self.parts[1:] else ():

@@ -26,7 +26,7 @@ from solvers.configuration import configure
 from solvers.engine.meter import Meter
 from solvers.errors import InputError
 from solvers.model.constraint import satisfied
-from solvers.native.local_search import LocalSearch
+from solvers.native.local_search import Assigned
 from solvers.outcome import Budget, Outcome, Status, extend_descent
 
 EASY, TIGHT = (f"generated:B-n=7-m=3-p1=0.8-p2={p2}-seed=0-0" for p2 in (0.12, 0.7))
@@ -36,6 +36,9 @@ LOCAL = [
     "local(vector(conditional=true))",
     "local(uniform)",
     "local(tabu)",
+    "local(ils)",
+    "local(hmm(accept=annealing,searches=3))",
+    "local(uniform(accept=late,horizon=20))",
 ]
 
 
@@ -60,10 +63,12 @@ def from_text(tmp_path, domain, rest):
 @pytest.mark.parametrize("climber", ["min-conflicts", "first", "best"])
 def test_a_hill_climber_never_worsens_and_stops_at_a_local_optimum(climber, tight):
     problem, _ = tight
-    search = LocalSearch(problem, configure(f"local({climber})"), 0, Meter(lambda: None))
+    search = Assigned(problem, [configure(f"local({climber})").root], 0, Meter(lambda: None))
     for _ in range(20):
         search.start()
-        before, after, values = search.cost, search.apply(0), list(search.state.indices)
+        before = search.cost
+        search.apply(0)
+        after, values = search.cost, list(search.state.indices)
         assert before >= after == violated(problem, values)
         for x, value in product(range(7), range(3)):
             assert violated(problem, [*values[:x], value, *values[x + 1 :]]) >= after
@@ -134,6 +139,9 @@ def test_it_stops_at_any_limit(budget, stop, tight):
         ("local(hmm(states=0))", "states must be a number from 1 to 32"),
         ("local(hmm(window=2.5))", "whole number"),
         ("local(vector(conditional=1))", "true or false"),
+        ("local(hmm(accept=better))", "accept is all or no-worse or annealing or late"),
+        ("local(hmm(horizon=5))", "horizon can have no effect"),
+        ("local(ils(first,best))", "needs a climber and another move"),
         ("local(first,mutate)", "one selector or one move"),
         ("local(tabu(first))", "takes no arms"),
         ("ucb1(local,cacd)", "stands alone"),

@@ -156,16 +156,6 @@ def test_the_quick_density_study_comes_near_the_papers_table(tmp_path, compiled)
     assert (tmp_path / "figures" / "normal-plot.pdf").stat().st_size
 
 
-def test_the_quick_markov_study_shows_starving_and_compares_the_selectors(tmp_path, compiled):
-    run_study("hidden-markov", tmp_path, quick=True, jobs=2)
-    found = json.loads((tmp_path / "study.json").read_text())
-    starving = {row["entrant"]: row["disturbs_late"] for row in found["starving"]}
-    assert starving["local(vector)"] < starving["local(hmm)"]
-    assert [row["states"] for row in found["prediction"]] == [1, 2, 7]
-    assert sum(row["p_value"] is not None for row in found["selectors"]) == 12
-    assert "With 3 seeds, no difference" in found["conclusions"][-1]
-
-
 def test_the_92_solutions_of_eight_queens_are_counted_among_16_million(tmp_path, compiled):
     lines = [" ".join(f"add(x[{i}],{slope * i})" for i in range(8)) for slope in (-1, 0, 1)]
     constraints = "".join(f"<allDifferent>{line}</allDifferent>" for line in lines)

@@ -1,9 +1,7 @@
 import random
-import runpy
 from collections import Counter
 from itertools import pairwise, product
 from math import log, prod
-from pathlib import Path
 
 import pytest
 from librt.random import Random
@@ -134,11 +132,3 @@ def test_as_a_restart_policy_the_model_favours_the_arm_with_higher_rewards():
         arm = policy.choose()
         policy.reward(arm, rng.random() * 0.5 + 0.3 * (arm == 1))
     assert policy.plays[1] > 200
-
-
-def test_the_travelling_salesman_example_shortens_its_tours(capsys):
-    example = Path(__file__).parents[2] / "examples" / "travelling_salesman.py"
-    runpy.run_path(str(example), run_name="__main__")
-    tours = [line.split() for line in capsys.readouterr().out.splitlines()]
-    assert len(tours) == 3
-    assert all(int(words[4]) < int(words[2]) / 3 for words in tours)

@@ -2,6 +2,7 @@
 
 from itertools import product
 from random import Random
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -9,15 +10,17 @@ from librt.random import Random as NativeRandom
 from librt.vecs import vec
 from mypy_extensions import i64
 
+from harness.domains.searching import begin, checked
+from harness.studies.hidden_markov.suite import Instance
 from solvers.configuration import configure
+from solvers.configuration.users import blaming
 from solvers.engine.meter import Meter
 from solvers.local.markov import OUTCOMES, RESTART, SAME, MarkovModel
-from solvers.local.selectors import outcome_of, steer
+from solvers.local.selectors import ProbabilityVector, outcome_of
 from solvers.model.problem import Problem
-from solvers.native.local_search import LocalSearch
+from solvers.native.local_search import Assigned
 
 STATES = (1, 2, 7)
-CLIMBERS = ("min-conflicts", "first", "best")
 _THREE_MOVES = "local(uniform(first,mutate(size=1),ruin(size=2)))"
 _EPISODE, _ROUNDS, _TRIES = 8, 60, 2
 Evidence = tuple[vec[i64], vec[i64]]
@@ -25,8 +28,8 @@ Evidence = tuple[vec[i64], vec[i64]]
 
 def accuracies(problem: Problem, seed: int) -> list[float]:
     """For each number of states, the share of fresh outcomes that a trained model predicts."""
-    search = _search(problem, _THREE_MOVES, seed)
     random = Random(seed)
+    search = Assigned(problem, configure(_THREE_MOVES).root.arms, seed, Meter(lambda: None))
     training, fresh = _evidence(search, random), _evidence(search, random)
     found = []
     for states in STATES:
@@ -39,7 +42,7 @@ def accuracies(problem: Problem, seed: int) -> list[float]:
     return found
 
 
-def _evidence(search: LocalSearch, random: Random) -> Evidence:
+def _evidence(search: Assigned, random: Random) -> Evidence:
     """An episode of random moves from every assignment."""
     moves, outcomes = [], []
     for start in product(*map(range, search.state.sizes)):
@@ -49,7 +52,8 @@ def _evidence(search: LocalSearch, random: Random) -> Evidence:
         for _ in range(_EPISODE):
             before = search.cost
             moves.append(random.randrange(len(search.moves)))
-            outcomes.append(outcome_of(before, search.apply(moves[-1])))
+            search.apply(moves[-1])
+            outcomes.append(outcome_of(before, search.cost))
     return vec[i64](moves), vec[i64](outcomes)
 
 
@@ -63,25 +67,30 @@ def _accuracy(model: MarkovModel, evidence: Evidence) -> float:
     return sum(right) / len(right)
 
 
-def escapes(problem: Problem, config: str, seed: int, generations: int) -> pd.DataFrame:
-    """For each `generation`: whether its move `disturbs`, and if so its `wait`, the moves since
-    a climber reached the local optimum that it leaves. A wait that the end cuts short counts."""
-    search = _search(problem, config, seed)
-    played: list[int] = []
-
-    def apply(move: int) -> float:
-        played.append(move)
-        return search.apply(move)
-
-    search.start()
-    steer(search.selector, apply, search.cost, generations)
-    disturbs = np.array([part.name not in CLIMBERS for part in search.parts])[played]
+def escapes(instance: Instance, selector: str, seed: int, generations: int) -> pd.DataFrame:
+    """For each `generation`: the `cost` after its move, whether that `disturbs`, and if so its
+    `wait`, the moves since a climber reached the local optimum that it leaves. A wait that the end
+    cuts short counts. The plain vector's first run also has the `chance` of disturbing."""
+    domain, climbers = instance.domain, len(instance.domain.climbers)
+    played, costs, chances = [], [], []
+    with blaming(instance.sources):
+        steered = begin(domain, selector, seed)
+        for _ in range(generations):
+            if (selector, seed) == ("vector", 0):
+                weights = list(cast(ProbabilityVector, steered.selector).weights)
+                chances.append(sum(weights[climbers:]) / sum(weights))
+            played.append(steered.play())
+            costs.append(steered.cost)
+        checked(domain, steered.solution.values(), steered.cost)
+    disturbs = np.array(played) >= climbers
     ends = np.flatnonzero(np.r_[disturbs[:-1], True])
     waits = np.full(generations, np.nan)
     waits[ends] = np.diff(ends, prepend=-1) - 1
     waits[waits == 0] = np.nan  # no climber came before it
-    return pd.DataFrame({"generation": range(generations), "disturbs": disturbs, "wait": waits})
-
-
-def _search(problem: Problem, config: str, seed: int) -> LocalSearch:
-    return LocalSearch(problem, configure(config), seed, Meter(lambda: None))
+    return pd.DataFrame({"generation": range(generations), "disturbs": disturbs}).assign(
+        wait=waits,
+        cost=costs,
+        chance=chances or np.nan,
+        domain=f"{domain.title}: {instance.name}",
+        name=f"local({selector})",
+    )
