@@ -73,7 +73,7 @@ class History:
     `x.latest` back to `x.earliest`. What happens at the root is in no chain. If it is also
     `explained`, each word or gap that a change removes from a large domain has its own entry.
 
-    Bounds can creep through a billion values in one propagation, so its size is limited: it lacks
+    A creep that nothing cuts short can pass a billion values, so its size is limited: it lacks
     changes from the level `lacking` on. An explained one also counts as lacking where a chain
     passes MAX_CHAIN, since each explanation walks along it.
     """

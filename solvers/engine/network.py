@@ -11,11 +11,17 @@ from solvers.engine.trail import Trail
 from solvers.engine.universe import Universe
 from solvers.engine.variable import Variable
 
+VAST: Final[i64] = 1 << 18  # values: too many to refute one by one
+
 
 @final
 class Network:
     """The first `declared` variables are the problem's. The rest are constants and auxiliary
-    variables, each a function of the declared ones, so they never change a solution count."""
+    variables, each a function of the declared ones, so they never change a solution count.
+
+    A variable among the `switches` settles an order between vast domains, or whether a global
+    constraint propagates. Any order may choose it, and no vast domain is split while one is free.
+    """
 
     def __init__(self, queue: Queue) -> None:
         self.queue: Final = queue
@@ -23,6 +29,7 @@ class Network:
         self.trail: Final = Trail(queue.variables)
         self.variables: Final[list[Variable]] = []
         self.propagators: Final[list[Propagator]] = []
+        self.switches: Final[list[Variable]] = []
         self.declared: i64 = 0
         self.refuted = False  # posting already showed that there is no solution
         self.objective: Variable | None = None

@@ -5,7 +5,8 @@ from typing import Final, final
 from librt.vecs import vec
 from mypy_extensions import i64
 
-from solvers.engine.history import Change, History
+from solvers.engine.creep import Creep
+from solvers.engine.history import ENDLESS, Change, History
 from solvers.engine.meter import Meter
 from solvers.engine.propagator import AT_ONCE, ENTAILED, EVENT_BITS, FIXED, LINEAR, Propagator
 from solvers.engine.variable import Variable
@@ -67,6 +68,8 @@ class Queue:
         self.history: History | None = None
         self.attempt: Final = Change()  # the claim that would have emptied `wiped`
         self.clauses: Propagator | None = None  # reacts first, to each variable `in_clauses`
+        self.creep: Creep | None = None
+        self.alarm = ENDLESS  # `creep` hears of the changes after this time
         self.meter: Final = meter
         self.variables = vec[Variable]()
         self.propagators = vec[Propagator]()
@@ -80,6 +83,8 @@ class Queue:
         if x.events == 0:
             self.changes.add(x.id)
         x.events |= events
+        if self.clock > self.alarm:
+            self._tell_creep(x, events)
 
     def announce(self, x: Variable) -> None:
         history = self.history
@@ -123,12 +128,16 @@ class Queue:
 
     def propagate(self) -> bool:
         self.wiped = -1
+        if self.creep is not None:
+            self.alarm = self.clock + self.creep.calm
         return self._finish(self.drain())
 
     def drain(self) -> bool:
         while True:
             while self.changes.waiting():
                 if not self.notify(self._take_smallest()):
+                    return False
+                if self.clock > self.alarm and not self._stop_creep():
                     return False
             fifo = self.linear if self.linear.waiting() else self.costly
             if not fifo.waiting():
@@ -191,6 +200,14 @@ class Queue:
         self.running = clauses.id
         return clauses.react(x.id)
 
+    def _tell_creep(self, x: Variable, events: i64) -> None:
+        if self.creep is not None:
+            self.creep.note(x, events)
+
+    def _stop_creep(self) -> bool:
+        creep = self.creep
+        return creep is None or not creep.due or creep.examine()
+
     def _abandon(self, fifo: Fifo) -> None:
         while fifo.waiting():
             propagator = self.propagators[fifo.take() & LOW_HALF]
@@ -204,6 +221,9 @@ class Queue:
             self.culprit, self.trigger = self.running, self.source
             self.propagators[self.culprit].abandon()
             self.discard()
+        if self.clock > self.alarm and self.creep is not None:
+            self.creep.rest()
+        self.alarm = ENDLESS
         self.changes.clear()
         self.linear.clear()
         self.costly.clear()

@@ -3,17 +3,19 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, is_dataclass
-from functools import cache
-from typing import Any
+from functools import cache, cached_property
+from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from solvers.model.domain import Domain
 from solvers.model.expressions import COMPARISONS, Call, Expr, Param, Var, evaluate, is_true, join
 
 STAR = np.iinfo(np.int64).min  # `*` in a table: any value
 _LEAVES, _CONSTANTS = {Var, Param}, {int}
+
+Cells: TypeAlias = NDArray[np.signedinteger[Any]]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -75,15 +77,34 @@ class Membership(Constraint):
         return (evaluate(self.term, values) in self.members) == self.supports
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+def star_of(cells: Cells) -> int:
+    return int(np.iinfo(cells.dtype).min)
+
+
+def retyped(cells: Cells, kind: DTypeLike = np.int64) -> Cells:
+    """The same cells, stars too, in a type that holds them."""
+    if cells.dtype == kind:
+        return cells
+    copy = cells.astype(kind)
+    copy[cells == star_of(cells)] = star_of(copy)
+    return copy
+
+
+@dataclass(frozen=True, eq=False)
 class Table:
-    """Tuples, one a row, in any signed integer type (int64 if a cell is STAR).
+    """Tuples, one a row, in any signed integer type, whose least value stands for a star.
 
     Constraints share a table by identity.
     """
 
-    rows: NDArray[np.signedinteger[Any]]
+    cells: Cells
     supports: bool
+
+    @cached_property
+    def rows(self) -> Cells:
+        """The tuples with STAR for a star, which may take eight times the memory."""
+        starred = self.cells.min(initial=0) == star_of(self.cells)
+        return retyped(self.cells) if starred else self.cells
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,11 +113,10 @@ class Extension(Constraint):
     table: Table
 
     def holds(self, values: Sequence[int]) -> bool:
-        rows = self.table.rows
+        rows, star = self.table.cells, star_of(self.table.cells)
         for position, term in enumerate(self.terms):
             cells = rows[:, position]
-            matching = cells == evaluate(term, values)
-            rows = rows[matching | (cells == STAR) if rows.dtype == np.int64 else matching]
+            rows = rows[(cells == evaluate(term, values)) | (cells == star)]
         return (len(rows) > 0) == self.table.supports
 
 

@@ -214,5 +214,8 @@ def _candidates(network: Network, options: Options, random: Random) -> list[Vari
     declared = network.variables[: network.declared]
     if options.shuffle:
         random.shuffle(declared)
-    auxiliary = [x for x in network.variables[network.declared :] if x.size <= largest]
+    switches = set(network.switches)
+    auxiliary = [
+        x for x in network.variables[network.declared :] if x.size <= largest or x in switches
+    ]
     return [x for x in declared + auxiliary if x.size > 1 and x is not barred]

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from numpy.typing import ArrayLike
 
-from solvers.engine.network import Network
+from solvers.engine.network import VAST, Network
 from solvers.engine.universe import Universe
 from solvers.engine.variable import Variable
 from solvers.model.constraint import Condition
@@ -83,6 +83,11 @@ class Builder(ABC):
         """A fresh variable that is not huge, however many values it has."""
         return self.network.add_variable(Universe(domain.ranges, enumerated=True))
 
+    def switch(self, control: Variable, compared: Iterable[Variable]) -> None:
+        """The control orders these variables. If two are vast, the search decides it early."""
+        if 1 < control.size <= VAST and sum([x.size > VAST for x in compared]) > 1:
+            self.network.switches.append(control)
+
     def constant(self, value: int) -> Variable:
         return self.shared(value, lambda: self.fresh(Domain.between(value, value)))
 
@@ -97,7 +102,7 @@ class Builder(ABC):
     def term(self, expr: Expr) -> Expr:
         """The normal form of an expression, which from now on must be defined."""
         guards: list[Expr] = []
-        result = normal.term(expr, self.resolve, guards)
+        result = normal.term(expr, self.resolve, guards, self._name)
         for guard in guards:
             self.impose(guard)
         return result
@@ -123,7 +128,7 @@ class Builder(ABC):
         return x, offset
 
     def require(self, expr: Expr) -> None:
-        self.impose(normal.predicate(expr, self.resolve))
+        self.impose(normal.predicate(expr, self.resolve, self._name))
 
     def clause(self, literals: list[Literal]) -> None:
         self.insist(post_clause(self.network, literals))
@@ -141,3 +146,6 @@ class Builder(ABC):
         x = self.fresh(Domain.between(low, high))
         self.require(Call(condition.op, (Var(x.id), operand)))
         return x
+
+    def _name(self, expr: Expr) -> Expr:
+        return self.resolve(Var(self.define(expr).id))

@@ -1,6 +1,7 @@
 """Posts a group's members without making an object for each."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from operator import attrgetter
 
 import numpy as np
@@ -10,18 +11,20 @@ from solvers.engine.variable import Variable
 from solvers.model.constraint import Condition, Extension, Group, Intension, fill
 from solvers.model.domain import Domain
 from solvers.model.expressions import Call, Expr, Param, Var
-from solvers.model.globals import Sum
+from solvers.model.globals import Regular, Sum
 from solvers.posting.builder import Builder
 from solvers.posting.expressions import normal
 from solvers.posting.expressions.analysis import Leaf, abstract, difference, variables_in
 from solvers.posting.expressions.ranges import comparing
 from solvers.posting.registry import post
+from solvers.posting.translation.diagrams import diagram_of
 from solvers.posting.translation.recipes import predicate_recipe
 from solvers.posting.translation.sums import LinearForm
 from solvers.posting.translation.tables import Recipe, table_recipe
 from solvers.propagators.literal import Literal
 
 CHUNK = 1 << 11  # cells
+MAX_TUPLES = 1 << 24  # of all members: each keeps bits for its own, at each level of the search
 Row = list[int]
 Maker = Callable[[Row], Literal]
 # From one row, what posts the members like it, given all their variables. None: one by one.
@@ -30,6 +33,7 @@ Planner = Callable[[Builder, Group, Row], Recipe | None]
 
 @post.register
 def _(group: Group, b: Builder) -> None:
+    group = _folded(b, group)
     template = group.template
     if isinstance(template, Intension) and (clauses := _clauses(b, group, template.predicate)):
         for row in _rows(b, group):
@@ -43,6 +47,22 @@ def _(group: Group, b: Builder) -> None:
     else:
         for row in _rows(b, group):
             post(fill(template, _arguments(group, row)), b)
+
+
+def _folded(b: Builder, group: Group) -> Group:
+    """With a decision diagram in place of a large table, if that is far smaller."""
+    template = group.template
+    if not isinstance(template, Extension) or not template.table.supports:
+        return group
+    order = _variable_columns(group, template.terms)
+    if len(order) < 3 or len(template.table.cells) * len(group.arguments) <= MAX_TUPLES:
+        return group
+    domains = []
+    for at in order:
+        universes = {b.network.variables[x].universe for x in group.arguments[:, at].tolist()}
+        domains.append(Domain.union(span for one in universes for span in one.ranges))
+    diagram = diagram_of(template.table, domains, b.network.meter)
+    return group if diagram is None else replace(group, template=Regular(template.terms, diagram))
 
 
 def _post_by_plans(
@@ -112,7 +132,10 @@ def _plan(b: Builder, group: Group, row: Row) -> Recipe | None:
         return universe.base if universe.size == 1 else leaf
 
     seen: dict[Leaf, Param] = {}
-    shape = abstract(normal.predicate(template.predicate, resolve), seen)
+    try:
+        shape = abstract(normal.predicate(template.predicate, resolve), seen)
+    except normal.NamelessError:
+        return None
     order = [leaf.column for leaf in seen if isinstance(leaf, Param)]
     if len(order) < len(seen):
         return None
@@ -164,7 +187,10 @@ def _on_columns(group: Group, order: list[int], recipe: Recipe) -> Recipe:
 
 def _clauses(b: Builder, group: Group, template: Expr) -> list[list[Maker]]:
     """If the template is clauses of simple tests on separate variables: their literals."""
-    shape = normal.predicate(template, lambda leaf: leaf)
+    try:
+        shape = normal.predicate(template, lambda leaf: leaf)
+    except normal.NamelessError:
+        return []
     if not isinstance(shape, Call) or shape.op != "or":
         return []
     clauses = [part.args for part in normal.conjuncts(shape) if isinstance(part, Call)]

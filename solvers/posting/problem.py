@@ -16,6 +16,7 @@ from solvers.posting.presolve.narrowing import narrowed_domains
 from solvers.posting.registry import post
 from solvers.posting.translation.tables import post_table
 from solvers.posting.translation.translator import Translator
+from solvers.propagators.cycles.proof import watch_cycles
 
 AGGREGATES = {"sum": "add", "product": "mul", "minimum": "min", "maximum": "max"}
 
@@ -31,6 +32,7 @@ def build(problem: Problem, queue: Queue) -> Network:
         if problem.objective is not None:
             network.minimize = problem.objective.minimize
             network.objective = _objective(b, problem.objective)
+        watch_cycles(network)
     except RefutedError:
         network.refuted = True
     return network

@@ -21,6 +21,8 @@ DOWN: Final[i64] = 1
 WIDEST: Final[i64] = 2
 COUNTED: Final[i64] = 3
 
+MAX_TURNS: Final[i64] = 64  # in one call: rounding can make an equation creep, as 2x - 2y = 1 does
+
 
 def _least(x: Variable, coefficient: i64) -> i64:
     return min(coefficient * x.lo, coefficient * x.hi)
@@ -178,7 +180,7 @@ class Linear(Propagator):
         return _width(self.terms[0], self.coefficients[0])
 
     def _settle(self, widest: i64) -> bool:
-        while True:
+        for _ in range(MAX_TURNS):
             slack = min(self.up, self.down)
             if self._first_width() > slack:
                 self.meter.spend(1)
@@ -191,6 +193,9 @@ class Linear(Propagator):
             else:
                 self._keep(widest)
                 return True
+        self._keep(widest)
+        self.queue.schedule(self)
+        return True
 
     def _pass(self) -> i64:
         """Narrows the terms after the first. Returns a bound on their width, or -1 for failure."""

@@ -9,8 +9,10 @@ from mypy_extensions import i64
 from solvers.engine.history import BOUND, DECISION
 from solvers.engine.marks import Marks
 from solvers.engine.meter import NO_LIMIT, StoppedError
+from solvers.engine.network import VAST
 from solvers.engine.propagator import Propagator
 from solvers.engine.state import State
+from solvers.engine.trail import ReversibleInts
 from solvers.engine.variable import Variable
 from solvers.heuristics.base import Heuristic, ValueOrder, VariableOrder
 from solvers.search.branchers import Brancher
@@ -75,6 +77,7 @@ class Search:
         self._consistent = True
         self._branched: Final = Marks(len(state.variables))
         self._cursor: i64 = 0
+        self._switched: Final = ReversibleInts(state.trail, 1)  # so many leading ones are fixed
         self._all_fixed: i64 = state.trail.fixed.size  # the size of `trail.fixed` at a solution
         for x in state.variables:
             if x.size > 1:
@@ -109,7 +112,8 @@ class Search:
                 if state.trail.fixed.size == self._all_fixed:
                     self._save_solution()
                     return SOLVED
-                self._decide(arm, self._select(arm))
+                chosen = self._select(arm)
+                self._decide(arm, self._switch_before(chosen) if chosen.size > VAST else chosen)
             elif state.sampling:
                 return CUT_OFF
             else:
@@ -176,6 +180,13 @@ class Search:
         if x.size == 1:
             raise ValueError("the variable order chose a variable that has only one value")
         return x
+
+    def _switch_before(self, x: Variable) -> Variable:
+        switches, at = self.state.network.switches, self._switched.values[0]
+        while at < len(switches) and switches[at].size == 1:
+            at += 1
+        self._switched.put(0, at)
+        return switches[at] if at < len(switches) else x
 
     def _leftover(self) -> Variable:
         """A free variable that is no candidate."""

@@ -121,8 +121,9 @@ def test_what_learning_makes_idle_is_refused(text, options, message):
         configure(text, "plain", options)
 
 
-def test_a_long_creep_of_bounds_is_not_analysed():
+def test_a_long_creep_of_bounds_is_not_analysed(monkeypatch):
     """Each explanation would walk along all the steps before it."""
+    monkeypatch.setattr("solvers.propagators.cycles.proof.WIDE", 10**6)
     x, y, b = map(Var, range(3))
     steps = [Intension(Call("or", (b, Call("lt", pair)))) for pair in ((x, y), (y, x))]
     domains = [Domain.between(0, 10**5)] * 2 + [Domain.between(0, 1)]

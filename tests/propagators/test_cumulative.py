@@ -5,6 +5,7 @@ import pytest
 from solvers.model.constraint import Condition
 from solvers.model.expressions import Var
 from solvers.model.globals import Cumulative
+from solvers.posting.reification import base
 from tests.propagators.sketches import check, filtered, variables
 
 
@@ -25,6 +26,16 @@ def test_a_capacity_keeps_exactly_its_solutions(least, messy):
 @pytest.mark.parametrize("least", [0, -1])
 def test_every_other_condition_holds_at_all_times(op, least):
     check(lambda sketch: cumulative(sketch, least, [op]), rounds=15)
+
+
+def test_a_large_one_with_holes_in_its_condition_is_checked(monkeypatch):
+    monkeypatch.setattr(base, "MAX_TESTS", 0)
+    check(lambda sketch: cumulative(sketch, -1, ["ne", "in", "notin"]), rounds=15)
+
+
+def test_a_negative_height_makes_room_only_while_it_runs():
+    tasks = Cumulative((Var(0), 10), (3, 5), (4, -2), Condition("le", 2))
+    assert filtered([(0, 99)], tasks)[0].values() == [10, 11, 12]
 
 
 def fits(task, start, domains, lengths, heights, capacity):

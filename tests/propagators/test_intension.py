@@ -3,13 +3,16 @@ import random
 import numpy as np
 import pytest
 
+from solvers.configuration import configure
 from solvers.errors import UnsupportedError
 from solvers.model.constraint import Condition, Group, Intension
 from solvers.model.domain import Domain
 from solvers.model.expressions import Call, Param, Var
 from solvers.model.globals import Extremum, Sum
+from solvers.native import solve
+from solvers.posting.expressions import normal
 from solvers.posting.translation import recipes
-from tests.engine_tools import assert_sound, network_of, problem_of
+from tests.engine_tools import assert_sound, brute_force, network_of, problem_of
 
 NUMBERS = {"neg": 1, "abs": 1, "sqr": 1, "sub": 2, "div": 2, "mod": 2, "dist": 2}
 NUMBERS |= dict.fromkeys(["add", "mul", "min", "max"], 0)
@@ -75,6 +78,7 @@ def lowering(request, monkeypatch):
     small = 0 if request.param == "decomposed" else 400
     for limit in ("MAX_PAIRS", "MAX_COMBINATIONS", "MAX_FUNCTION"):
         monkeypatch.setattr(recipes, limit, small)
+    monkeypatch.setattr(normal, "MAX_REPEATED", small + 2)
     return request.param
 
 
@@ -158,12 +162,12 @@ def test_a_product_that_could_overflow_is_unsupported():
 
 
 @pytest.mark.parametrize("op", ["div", "mod", "pow", "sqr", "iff", "ne", "in"])
-def test_nesting_that_doubles_at_each_level_is_unsupported_at_once(op):
+def test_nesting_that_doubles_at_each_level_is_posted_in_linear_size(op):
     expr = Var(0)
-    for _ in range(60):
+    for _ in range(40):
         middle = (Var(1), expr, Var(2))
         args = {"sqr": (expr,), "iff": middle, "ne": middle, "in": (expr, Var(1), Var(2))}
         expr = Call(op, args.get(op, (Var(1), expr)))
     problem = problem_of([Domain.between(0, 1)] * 3, Intension(Call("eq", (expr, Var(2)))))
-    with pytest.raises(UnsupportedError, match="would grow past"):
-        network_of(problem)
+    assert len(network_of(problem).propagators) < 1000
+    assert solve(problem, configure(), all_solutions=True).solutions == len(brute_force(problem))

@@ -81,7 +81,7 @@ def test_rectangles_that_need_more_area_than_there_is_fail_at_once():
 
 
 @pytest.mark.parametrize(
-    ("count", "horizon", "orders"), [(5, 50, 10), (5, 10**9, 0), (101, 999, 0)]
+    ("count", "horizon", "orders"), [(5, 50, 10), (5, 10**9, 10), (101, 999, 0)]
 )
 def test_only_modest_machines_get_order_variables(count, horizon, orders):
     network = network_of(problem_of([Domain.between(0, horizon)] * count, machine(*[2] * count)))

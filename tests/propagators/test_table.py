@@ -3,10 +3,12 @@ import random
 import numpy as np
 import pytest
 
-from solvers.model.constraint import STAR, Extension, Group, Table
+from solvers.model.constraint import STAR, Extension, Group, Table, retyped
 from solvers.model.domain import Domain
 from solvers.model.expressions import Param, Var
-from solvers.posting.translation import tables
+from solvers.posting import groups
+from solvers.posting.translation import diagrams, tables
+from solvers.propagators.supports import Supports
 from tests.engine_tools import assert_sound, network_of, problem_of
 
 VALUES = [-70, -2, 0, 1, 3, 64, 130]
@@ -98,3 +100,19 @@ def test_a_long_table_keeps_what_its_valid_tuples_hold_through_backtracking(size
                 assert not held or x.values() == [v for v in values if v in held or STAR in held]
             if len(valid) < 3 or rng.random() < 0.3:
                 network.trail.pop()
+
+
+@pytest.mark.parametrize("kind", [np.int8, np.int64])
+def test_a_table_folded_into_a_diagram_keeps_its_tuples(kind, monkeypatch):
+    monkeypatch.setattr(groups, "MAX_TUPLES", 0)
+    monkeypatch.setattr(diagrams, "TUPLES_AN_ARC", 0.01)
+    monkeypatch.setattr(diagrams, "CHUNK", 2)
+    for seed in range(12):
+        rng = random.Random(seed)
+        rows = [rng.choices([STAR, -1, 0, 1, 1, 2], k=3) for _ in range(rng.randint(1, 12))]
+        table = Table(retyped(np.array(sorted(rows) if seed % 3 else rows), kind), True)
+        scopes = np.array([[0, 1, 2], rng.choices(range(4), k=3)])
+        group = Group(Extension(tuple(map(Param, range(3))), table), scopes, (True,) * 3)
+        problem = problem_of([Domain.of(rng.sample([-128, 0, 1, 2], 3)) for _ in range(4)], group)
+        assert not any(isinstance(one, Supports) for one in network_of(problem).propagators)
+        assert_sound(problem, rng)

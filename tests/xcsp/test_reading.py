@@ -12,7 +12,7 @@ from harness.xcsp.parsing import document
 from harness.xcsp.parsing.rows import integer_rows
 from harness.xcsp.writing.plain import copy_plain
 from solvers.errors import InputError
-from solvers.model.constraint import STAR, Group
+from solvers.model.constraint import STAR, Group, Table
 from solvers.model.expressions import Call, Var
 from tests.random_models import brute_force, random_model
 
@@ -174,12 +174,12 @@ def test_arguments_may_be_ranges_sets_operators_and_states(template, rows, model
 
 
 def test_equal_tables_and_domains_are_one_object_of_the_smallest_type(model):
-    table = "<extension><list> {} </list><supports> (0,-128)(127,1) </supports></extension>"
+    table = "<extension><list> {} </list><supports> (*,-127)(127,1) </supports></extension>"
     variables = '<var id="a"> 0..2 </var><var id="b"> 0..2 </var><var id="c" as="a"/>'
     problem = model(table.format("a b") + table.format("b c"), variables)
     first, second = problem.constraints
     assert first.table is second.table
-    assert first.table.rows.dtype == np.int8
+    assert first.table.cells.dtype == np.int8
     assert problem.domains[0] is problem.domains[1] is problem.domains[2]
 
 
@@ -236,7 +236,7 @@ def test_tuples_parse_in_bulk_as_they_do_one_by_one():
         ]
         rows = [cells[at : at + arity] for at in range(0, len(cells), arity)]
         text = "".join(f"({','.join(map(str, row))})" for row in rows)
-        parsed = integer_rows(text.encode(), arity)
+        parsed = Table(integer_rows(text, arity), True).rows
         assert parsed.ravel().tolist() == [STAR if cell == "*" else cell for cell in cells]
 
 
@@ -264,7 +264,7 @@ def test_tuples_parse_in_bulk_as_they_do_one_by_one():
     ],
 )
 def test_the_bulk_parser_takes_nothing_malformed(text):
-    assert integer_rows(text.replace("_", " ").encode(), 2) is None
+    assert integer_rows(text.replace("_", " "), 2) is None
 
 
 def test_the_bulk_parser_takes_exactly_what_the_grammar_does():
@@ -277,11 +277,11 @@ def test_the_bulk_parser_takes_exactly_what_the_grammar_does():
         text = "".join(rows)
         for at in rng.choices(range(len(text) + 1), k=rng.randint(0, 2)):
             text = text[:at] + rng.choice([*"(),*-1x", ")(", ""]) + text[at + rng.randint(0, 1) :]
-        found = integer_rows(text.encode(), arity)
+        found = integer_rows(text, arity)
         if re.fullmatch(rf"(\({','.join([cell] * arity)}\))*", text):
             taken += 1
             expected = [STAR if word == "*" else int(word) for word in re.findall(cell, text)]
-            assert found.ravel().tolist() == expected
+            assert Table(found, True).rows.ravel().tolist() == expected
         else:
             assert found is None, text
     assert 1000 < taken < 3000

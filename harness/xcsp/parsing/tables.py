@@ -11,9 +11,10 @@ import numpy as np
 from harness.xcsp import syntax
 from harness.xcsp.limits import MalformedError, excerpt
 from harness.xcsp.parsing.namespace import Namespace
-from harness.xcsp.parsing.rows import Rows, integer_rows, narrowed
+from harness.xcsp.parsing.rows import integer_rows, narrowed, pieces
 from solvers.model.constraint import (
     STAR,
+    Cells,
     Condition,
     Constraint,
     Extension,
@@ -64,10 +65,12 @@ class Tables:
         return Intension(_formula(table, terms, supports))
 
     def table(self, text: str, arity: int, supports: bool) -> Table | Hybrid:
-        data = text.encode()
-        key = sha1(data).digest() if len(data) > 200 else data, arity, supports
+        digest = sha1()
+        for piece in pieces(text):
+            digest.update(piece)
+        key = digest.digest(), arity, supports
         if key not in self._read:
-            rows = integer_rows(data, arity)
+            rows = integer_rows(text, arity)
             cells = self._cells(text, arity) if rows is None else rows
             self._read[key] = cells if isinstance(cells, list) else Table(cells, supports)
         return self._read[key]
@@ -105,7 +108,7 @@ class Tables:
             return Domain.between(STAR + 1, -STAR - 1)
         return syntax.integer_set(" ".join(str(symbols.get(word, word)) for word in text.split()))
 
-    def _cells(self, text: str, arity: int) -> Rows | Hybrid:
+    def _cells(self, text: str, arity: int) -> Cells | Hybrid:
         rows = syntax.tuples(text)
         for row in rows:
             if len(row) != arity:

@@ -3,6 +3,8 @@
 Constants are folded, and nothing is undefined: each division gets a safe divisor, and its guard
 joins the nearest comparison. Logic is `and`, `or` and a binary `iff`, over binary comparisons and
 `in` or `notin` with constant members. `neg`, `sqr` and `dist` are spelt out.
+
+Some parts occur twice in it. Nested, they would grow exponentially, so a long one is given a name.
 """
 
 from collections.abc import Callable, Iterable
@@ -16,24 +18,32 @@ OPPOSITE = {"lt": "ge", "le": "gt", "eq": "ne", "in": "notin", "and": "or"}
 OPPOSITE |= {b: a for a, b in OPPOSITE.items()}
 MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq", "ne": "ne"}
 CONNECTIVES = ("and", "or", "iff")
-MAX_REPEATED = 300_000  # operators and operands
+MAX_REPEATED = 300  # operators and operands
 
 Resolve = Callable[[Var | Param], Expr]
+Name = Callable[[Expr], Expr]  # a variable or a constant that equals a normal expression
+
+
+class NamelessError(UnsupportedError):
+    """A part needs a name, and the caller has none to give. It must do without the normal form."""
+
+
+def _nameless(expr: Expr) -> Expr:
+    raise NamelessError("a repeated part of an expression is too long")
 
 
 def is_predicate(expr: Expr) -> bool:
     return isinstance(expr, Call) and (expr.op in COMPARISONS or expr.op in LOGIC)
 
 
-def _repeated(expr: Expr) -> Expr:
-    """Marks a part that the normal form holds twice: nested, such parts grow exponentially."""
+def _repeated(expr: Expr, name: Name) -> Expr:
     pending, size = [expr], 0
     while pending:
         if isinstance(part := pending.pop(), Call):
             size += len(part.args)
             pending += part.args
             if size > MAX_REPEATED:
-                raise UnsupportedError(f"an expression would grow past {MAX_REPEATED:,} operands")
+                return compare("ne", name(expr), 0) if is_predicate(expr) else name(expr)
     return expr
 
 
@@ -91,19 +101,19 @@ def compare(op: str, a: Expr, b: Expr) -> Expr:
     return Call(op, (a, b))
 
 
-def predicate(expr: Expr, resolve: Resolve) -> Expr:
+def predicate(expr: Expr, resolve: Resolve, name: Name = _nameless) -> Expr:
     """The normal form of an expression read as true or false. `resolve` replaces the leaves."""
     guards: list[Expr] = []
     if not isinstance(expr, Call) or expr.op in ARITHMETIC or expr.op == "if":
-        test = compare("ne", term(expr, resolve, guards), 0)
+        test = compare("ne", term(expr, resolve, guards, name), 0)
     elif expr.op in LOGIC:
-        return _logic(expr.op, [predicate(arg, resolve) for arg in expr.args])
+        return _logic(expr.op, [predicate(arg, resolve, name) for arg in expr.args], name)
     else:
-        test = _comparison(expr.op, [term(arg, resolve, guards) for arg in expr.args])
+        test = _comparison(expr.op, [term(arg, resolve, guards, name) for arg in expr.args], name)
     return connect("and", [*guards, test]) if guards else test
 
 
-def term(expr: Expr, resolve: Resolve, guards: list[Expr]) -> Expr:
+def term(expr: Expr, resolve: Resolve, guards: list[Expr], name: Name = _nameless) -> Expr:
     """The normal form of an integer. It is defined where all that this adds to `guards` holds."""
     if isinstance(expr, int):
         guard(expr)
@@ -111,17 +121,21 @@ def term(expr: Expr, resolve: Resolve, guards: list[Expr]) -> Expr:
     if not isinstance(expr, Call):
         return resolve(expr)
     if expr.op == "if":
-        return _conditional(expr, resolve, guards)
+        return _conditional(expr, resolve, guards, name)
     if expr.op not in ARITHMETIC:
-        return predicate(expr, resolve)
-    args = [term(arg, resolve, guards) for arg in expr.args]
+        return predicate(expr, resolve, name)
+    args = [term(arg, resolve, guards, name) for arg in expr.args]
     if expr.op in ("div", "mod"):
-        guards.append(nonzero := compare("ne", _repeated(args[1]), 0))
+        args[1] = _repeated(args[1], name)
+        guards.append(nonzero := compare("ne", args[1], 0))
         args[1] = apply("add", args[1], negation(nonzero))
     elif expr.op == "pow":
-        base, exponent = map(_repeated, args)
+        base, exponent = args = [_repeated(arg, name) for arg in args]
         guards.append(connect("or", [compare("ne", base, 0), compare("ge", exponent, 0)]))
-        args[0] = apply("add", args[0], negation(guards[-1]))
+        if guards[-1] != 1:
+            args[0] = Call("if", (guards[-1], base, 1)) if guards[-1] else 1
+    elif expr.op == "sqr":
+        args[0] = _repeated(args[0], name)
     return apply(expr.op, *args)
 
 
@@ -138,7 +152,7 @@ def apply(op: str, *args: Expr) -> Expr:
     if op == "neg":
         return Call("sub", (0, args[0]))
     if op == "sqr":
-        return Call("mul", (_repeated(args[0]), args[0]))
+        return Call("mul", (args[0], args[0]))
     if op == "dist":
         return Call("abs", (Call("sub", args),))
     if op == "add" and 0 in constants:
@@ -146,45 +160,46 @@ def apply(op: str, *args: Expr) -> Expr:
     return args[0] if len(args) == 1 and op != "abs" else Call(op, args)
 
 
-def _conditional(expr: Call, resolve: Resolve, guards: list[Expr]) -> Expr:
-    test = predicate(expr.args[0], resolve)
+def _conditional(expr: Call, resolve: Resolve, guards: list[Expr], name: Name) -> Expr:
+    test = predicate(expr.args[0], resolve, name)
     if isinstance(test, int):
-        return term(expr.args[1 if test else 2], resolve, guards)
-    branches = []
-    for branch, untaken in zip(expr.args[1:], (negation(test), test), strict=True):
-        inner: list[Expr] = []
-        branches.append(term(branch, resolve, inner))
-        if inner:
-            guards.append(connect("or", [_repeated(untaken), connect("and", inner)]))
-    return Call("if", (test, *branches))
+        return term(expr.args[1 if test else 2], resolve, guards, name)
+    inner: tuple[list[Expr], list[Expr]] = [], []
+    branches = [term(expr.args[1 + at], resolve, inner[at], name) for at in (0, 1)]
+    if any(inner):
+        test = _repeated(test, name)
+    for needed, untaken in zip(inner, (negation(test), test), strict=True):
+        if needed:
+            guards.append(connect("or", [untaken, connect("and", needed)]))
+    return branches[not test] if isinstance(test, int) else Call("if", (test, *branches))
 
 
-def _logic(op: str, parts: list[Expr]) -> Expr:
+def _logic(op: str, parts: list[Expr], name: Name) -> Expr:
     if op == "not":
         return negation(parts[0])
     if op == "imp":
         return connect("or", [negation(parts[0]), parts[1]])
     if op == "iff":
-        parts[1:-1] = map(_repeated, parts[1:-1])
+        parts[1:-1] = [_repeated(part, name) for part in parts[1:-1]]
         return connect("and", [equivalence(a, b) for a, b in pairwise(parts)])
     if op != "xor":
         return connect(op, parts)
     if len(parts) == 1:
         return parts[0]
     half = len(parts) // 2
-    return equivalence(_logic(op, parts[:half]), negation(_logic(op, parts[half:])))
+    return equivalence(_logic(op, parts[:half], name), negation(_logic(op, parts[half:], name)))
 
 
-def _comparison(op: str, args: list[Expr]) -> Expr:
+def _comparison(op: str, args: list[Expr], name: Name) -> Expr:
     if op in ("in", "notin"):
         subject, members = args[0], args[1:]
         if members and not isinstance(subject, int) and all(isinstance(m, int) for m in members):
             return Call(op, tuple(args))
-        _repeated(subject)
+        subject = _repeated(subject, name)
         found = connect("or", [compare("eq", subject, member) for member in members])
         return found if op == "in" else negation(found)
     if len(args) == 2:
         return compare(op, args[0], args[1])
-    args = list(map(_repeated, args))
+    args = [_repeated(arg, name) for arg in args]
     pairs = combinations(args, 2) if op == "ne" else pairwise(args)
     return connect("and", [compare(op, a, b) for a, b in pairs])

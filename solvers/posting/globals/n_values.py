@@ -1,7 +1,5 @@
 """nValues and allEqual."""
 
-from itertools import pairwise
-
 from solvers.engine.variable import Variable
 from solvers.model.constraint import Condition
 from solvers.model.expressions import Call, Expr, Var, join
@@ -11,6 +9,7 @@ from solvers.posting.globals.all_different import distinct
 from solvers.posting.globals.count import constant_bounds
 from solvers.posting.globals.numbering import common_universe
 from solvers.posting.registry import post
+from solvers.posting.reification import impose
 from solvers.propagators.n_values import OneValue, SeveralValues, ValueCount
 
 
@@ -42,11 +41,8 @@ def _one_value(terms: list[Variable], excepting: tuple[int, ...], b: Builder) ->
     universe = common_universe([(x, 0) for x in terms])
     if universe is not None:
         OneValue(b.network, terms, list(excepting), universe)
-    elif excepting:
-        _count_first_occurrences(terms, excepting, Condition("le", 1), b)
     else:
-        for x, y in pairwise(terms):
-            b.require(Call("eq", (Var(x.id), Var(y.id))))
+        impose(AllEqual(tuple(Var(x.id) for x in terms), excepting), b)
 
 
 def _count_first_occurrences(

@@ -6,8 +6,9 @@ from math import prod
 from solvers.engine.variable import Variable
 from solvers.model.globals import NoOverlap
 from solvers.posting.builder import Builder
-from solvers.posting.globals.resources import guard_times, post_machine, post_resource
+from solvers.posting.globals.resources import guard_times, needs_orders, post_machine, post_resource
 from solvers.posting.registry import post
+from solvers.posting.reification import impose
 from solvers.propagators.no_overlap import Boxes
 
 MAX_SECTION = 1 << 32  # an implied constraint must never be the one that could overflow
@@ -25,6 +26,8 @@ def _(constraint: NoOverlap, b: Builder) -> None:
     solid = [i for i, box in enumerate(lengths) if all(length.lo > 0 for length in box)]
     if dimensions > 1 or len(solid) < len(origins):
         Boxes(b.network, *flat, dimensions, constraint.zero_ignored)
+        if needs_orders(flat[0], len(origins)):
+            impose(constraint, b)
     if len(solid) < 2:
         return
     starts = [[origins[i][d] for i in solid] for d in range(dimensions)]

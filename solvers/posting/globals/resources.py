@@ -2,6 +2,7 @@
 
 from itertools import combinations
 
+from solvers.engine.network import VAST
 from solvers.engine.variable import Variable
 from solvers.model.domain import Domain
 from solvers.posting.builder import Builder
@@ -10,7 +11,7 @@ from solvers.propagators.disjunctive import Disjunctive
 from solvers.propagators.no_overlap import Boxes, Disjunction
 
 MAX_ORDERED = 100  # tasks; more would make too many pairs
-MAX_LAPS = 1000  # times that a cycle of orders may push its bounds round before it fails
+MAX_SPELT = 16  # tasks that get a variable for each order, besides a propagator that has none
 MAX_ENERGY = 1 << 60
 
 
@@ -23,18 +24,23 @@ def guard_times(starts: list[Variable], lengths: list[Variable], b: Builder) -> 
     b.guard(8 * _reach(starts, lengths))
 
 
+def needs_orders(starts: list[Variable], tasks: int) -> bool:
+    """Whether a search on the starts alone would refute a vast horizon one time after another."""
+    return tasks <= MAX_SPELT and sum(x.size > VAST for x in starts) > 1
+
+
 def post_machine(starts: list[Variable], lengths: list[Variable], b: Builder) -> None:
     """Two or more tasks of positive length run one at a time."""
-    horizon = max(x.hi for x in starts) - min(x.lo for x in starts)
     # On many tasks of fixed length, detectable precedences find the pairs' bounds sooner.
     paired = len(starts) <= MAX_ORDERED or any(x.size > 1 for x in lengths)
-    if len(starts) <= MAX_ORDERED and horizon <= MAX_LAPS * sum(x.lo for x in lengths):
+    if len(starts) <= MAX_ORDERED:
         # Deciding an order settles more than deciding a start, so each pair gets a variable.
         for (x, p), (y, q) in combinations(zip(starts, lengths, strict=True), 2):
             if x is y:
                 b.insist(False)
             elif x.hi + p.hi > y.lo and y.hi + q.hi > x.lo:
-                Disjunction(b.network, x, p, y, q, b.fresh(Domain.between(0, 1)))
+                Disjunction(b.network, x, p, y, q, order := b.fresh(Domain.between(0, 1)))
+                b.switch(order, (x, y))
     else:
         b.insist(len(set(starts)) == len(starts))
         if paired:

@@ -1,6 +1,7 @@
 """Shrinks domains before variables exist, since a variable keeps its first universe."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from solvers.engine.universe import MAX_BITS
 from solvers.model.constraint import Constraint, Extension, Group, Intension, Membership
@@ -27,8 +28,9 @@ def narrowed_domains(problem: Problem) -> list[Domain]:
     if widest <= 64:
         return domains
     for constraint in _candidates(problem, tables=widest > MAX_BITS):
-        for index, allowed in _cuts(constraint, domains):
-            domains[index] = intersection(domains[index], allowed)
+        with suppress(normal.NamelessError):
+            for index, allowed in _cuts(constraint, domains):
+                domains[index] = intersection(domains[index], allowed)
     return domains
 
 

@@ -1,18 +1,23 @@
 """The way from a constraint to its predicate, and the words that predicates are written in."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import fields, replace
 from functools import singledispatch
-from typing import Any
+from typing import Any, cast
 
-from solvers.errors import UnsupportedError
-from solvers.model.constraint import Condition, Constraint, Intension
+from solvers.engine.variable import Variable
+from solvers.model.constraint import Condition, Constraint, Intension, mentioned, satisfied
 from solvers.model.expressions import Call, Expr, Var, join
 from solvers.model.globals import Formula
 from solvers.posting.builder import Builder
+from solvers.propagators.checked import Checked
 
 PARTIAL = ("div", "mod", "pow")
-MAX_TESTS = 200_000  # each may become a variable and a propagator
+MAX_TESTS = 10_000  # each may become a variable and a propagator
+
+
+class _TooLargeError(Exception):
+    pass
 
 
 def predicate(constraint: Constraint, b: Builder) -> Expr:
@@ -22,8 +27,32 @@ def predicate(constraint: Constraint, b: Builder) -> Expr:
     if isinstance(constraint, Formula):
         return _connect(constraint.op, [predicate(part, b) for part in constraint.parts])
     guards: list[Expr] = []
-    meaning = spell(_flatten(constraint, guards, b), b)
-    return every([*guards, meaning])
+    flat = _flatten(constraint, guards, b)
+    try:
+        return every([*guards, spell(flat, b)])
+    except _TooLargeError:
+        return every([*guards, compact(flat, b)])
+
+
+def impose(constraint: Constraint, b: Builder) -> None:
+    """Requires a constraint without its own propagator. A large one is only checked."""
+    guards: list[Expr] = []
+    flat = _flatten(constraint, guards, b)
+    try:
+        guards.append(spell(flat, b))
+    except _TooLargeError:
+        check(flat, b.constant(1), b)
+    b.require(every(guards))
+
+
+def check(constraint: Constraint, truth: Variable, b: Builder) -> None:
+    """Gives the variable the constraint's truth, once all terms are fixed."""
+    scope = list(dict.fromkeys(map(b.named, mentioned(constraint))))
+
+    def holds() -> bool:
+        return satisfied(constraint, cast(Sequence[int], {x.id: x.lo for x in scope}))
+
+    Checked(b.network, scope, holds, truth)
 
 
 @singledispatch
@@ -32,13 +61,16 @@ def spell(constraint: Constraint, b: Builder) -> Expr:
     raise NotImplementedError(type(constraint).__name__)
 
 
-def afford(constraint: Constraint, tests: int) -> None:
+@singledispatch
+def compact(constraint: Constraint, b: Builder) -> Expr:
+    """The same, where `spell` cannot afford it."""
+    raise NotImplementedError(type(constraint).__name__)
+
+
+def afford(tests: int) -> None:
     """Call this before spelling out what can be far larger than the constraint's text."""
     if tests > MAX_TESTS:
-        raise UnsupportedError(
-            f"in this form, {type(constraint).__name__} has to be spelt out as {tests:,} "
-            f"comparisons, and the limit is {MAX_TESTS:,}"
-        )
+        raise _TooLargeError
 
 
 def _connect(op: str, tests: list[Expr]) -> Expr:

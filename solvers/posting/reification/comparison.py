@@ -11,7 +11,7 @@ from solvers.posting.reification.base import afford, among, call, equal, every, 
 
 @spell.register
 def _(constraint: AllDifferent, b: Builder) -> Expr:
-    afford(constraint, comb(len(constraint.terms), 2) * (1 + len(constraint.excepting)))
+    afford(comb(len(constraint.terms), 2) * (1 + len(constraint.excepting)))
     pairs = combinations(constraint.terms, 2)
     return every(some([call("ne", x, y), among(x, constraint.excepting)]) for x, y in pairs)
 
@@ -19,7 +19,6 @@ def _(constraint: AllDifferent, b: Builder) -> Expr:
 @spell.register
 def _(constraint: AllDifferentLists, b: Builder) -> Expr:
     afford(
-        constraint,
         sum(map(len, constraint.lists))
         * len(constraint.lists)
         * (1 + len(constraint.excepting))
@@ -33,12 +32,16 @@ def _(constraint: AllDifferentLists, b: Builder) -> Expr:
 
 @spell.register
 def _(constraint: AllEqual, b: Builder) -> Expr:
-    afford(constraint, len(constraint.terms) ** 2 * len(constraint.excepting))
     terms, excepting = constraint.terms, constraint.excepting
-    pairs = combinations(terms, 2) if excepting else pairwise(terms)
-    return every(
-        some([call("eq", x, y), among(x, excepting), among(y, excepting)]) for x, y in pairs
-    )
+    if not excepting or len(terms) < 2:
+        return every(call("eq", x, y) for x, y in pairwise(terms))
+    low, high = min(x.lo for x in b.variables(terms)), max(x.hi for x in b.variables(terms))
+
+    def extreme(op: str, neutral: int) -> Expr:
+        counted = [named(call("if", call("in", x, *excepting), neutral, x), b) for x in terms]
+        return named(call(op, *counted), b)
+
+    return call("le", extreme("max", low), extreme("min", high))
 
 
 @spell.register
@@ -51,7 +54,7 @@ def _(constraint: Lex, b: Builder) -> Expr:
 
 @spell.register
 def _(constraint: Precedence, b: Builder) -> Expr:
-    afford(constraint, len(constraint.terms) * len(constraint.values))
+    afford(len(constraint.terms) * len(constraint.values))
     tests = []
     for earlier, later in pairwise(constraint.values):
         met: Expr = 0

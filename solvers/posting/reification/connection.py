@@ -64,7 +64,7 @@ def _(constraint: ElementMatrix, b: Builder) -> Expr:
 
 @spell.register
 def _(constraint: Channel, b: Builder) -> Expr:
-    afford(constraint, len(constraint.left) * len(constraint.right))
+    afford(len(constraint.left) * len(constraint.right))
     return every(
         _chosen(x, constraint.right_start, [call("eq", y, i) for y in constraint.right])
         for i, x in enumerate(constraint.left, constraint.left_start)
@@ -74,7 +74,7 @@ def _(constraint: Channel, b: Builder) -> Expr:
 @spell.register
 def _(constraint: Circuit, b: Builder) -> Expr:
     """A permutation, in which a walk from the last node that moves comes back only after all."""
-    afford(constraint, len(constraint.successors) ** 2)
+    afford(len(constraint.successors) ** 2)
     successors, low = constraint.successors, constraint.start
     high = low + len(successors) - 1
     if high <= low:

@@ -16,13 +16,13 @@ def _(constraint: Sum, b: Builder) -> Expr:
 
 @spell.register
 def _(constraint: Count, b: Builder) -> Expr:
-    afford(constraint, len(constraint.terms) * len(constraint.values))
+    afford(len(constraint.terms) * len(constraint.values))
     return constraint.condition.on(total(among(x, constraint.values) for x in constraint.terms))
 
 
 @spell.register
 def _(constraint: NValues, b: Builder) -> Expr:
-    afford(constraint, comb(len(constraint.terms) + len(constraint.excepting), 2))
+    afford(comb(len(constraint.terms) + len(constraint.excepting), 2))
     terms = constraint.terms
     firsts = (
         every(call("ne", x, other) for other in (*constraint.excepting, *terms[:position]))
@@ -33,7 +33,7 @@ def _(constraint: NValues, b: Builder) -> Expr:
 
 @spell.register
 def _(constraint: Cardinality, b: Builder) -> Expr:
-    afford(constraint, len(constraint.terms) * len(constraint.values))
+    afford(len(constraint.terms) * len(constraint.values))
     return every(
         condition.on(total(call("eq", x, value) for x in constraint.terms))
         for value, condition in zip(constraint.values, constraint.occurs, strict=True)

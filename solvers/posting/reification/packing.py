@@ -13,7 +13,7 @@ from solvers.posting.reification.base import afford, among, call, every, named, 
 
 @spell.register
 def _(constraint: NoOverlap, b: Builder) -> Expr:
-    afford(constraint, len(constraint.origins) * sum(map(len, constraint.origins)))
+    afford(len(constraint.origins) * sum(map(len, constraint.origins)))
     tests = []
     boxes = zip(constraint.origins, constraint.lengths, strict=True)
     for (xs, ps), (ys, qs) in combinations(boxes, 2):
@@ -26,7 +26,7 @@ def _(constraint: NoOverlap, b: Builder) -> Expr:
 @spell.register
 def _(constraint: Cumulative, b: Builder) -> Expr:
     """The load changes only where a task starts or ends."""
-    afford(constraint, 4 * len(constraint.origins) ** 2)
+    afford(4 * len(constraint.origins) ** 2)
     starts, heights, condition = constraint.origins, constraint.heights, constraint.condition
     ends = [named(call("add", *task), b) for task in zip(starts, constraint.lengths, strict=True)]
     peaks_at_starts = condition.op in ("le", "lt") and all(b.variable(h).lo >= 0 for h in heights)
@@ -47,14 +47,14 @@ def _load(number: Expr, bins: Sequence[Expr], sizes: Sequence[int]) -> Expr:
 
 @spell.register
 def _(constraint: BinPacking, b: Builder) -> Expr:
-    afford(constraint, len(constraint.bins) ** 2)
+    afford(len(constraint.bins) ** 2)
     bins = constraint.bins
     return every(constraint.condition.on(_load(x, bins, constraint.sizes)) for x in bins)
 
 
 @spell.register
 def _(constraint: BinLoads, b: Builder) -> Expr:
-    afford(constraint, len(constraint.bins) * len(constraint.conditions))
+    afford(len(constraint.bins) * len(constraint.conditions))
     bins, start = constraint.bins, constraint.start
     exists = Condition("in", Domain.between(start, start + len(constraint.conditions) - 1))
     loads = [

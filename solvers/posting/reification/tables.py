@@ -17,7 +17,7 @@ def _(constraint: Membership, b: Builder) -> Expr:
 
 @spell.register
 def _(constraint: Extension, b: Builder) -> Expr:
-    afford(constraint, constraint.table.rows.size)
+    afford(constraint.table.cells.size)
     listed = some(
         every(
             call("eq", x, cell)
@@ -40,7 +40,7 @@ def _(constraint: Regular, b: Builder) -> Expr:
     tests = 0
     for term in constraint.terms:
         tests += sum(len(leaving[source]) for source in reached)
-        afford(constraint, tests)
+        afford(tests)
         ways = defaultdict(list)
         for source, there in reached.items():
             for label, target in leaving[source]:

@@ -1,5 +1,6 @@
 """Posts normal predicates, and ties them to literals."""
 
+from solvers.engine.network import VAST
 from solvers.engine.variable import Variable
 from solvers.model.domain import Domain
 from solvers.model.expressions import Call, Expr, Param, Var
@@ -97,9 +98,14 @@ def _new_literal(b: Builder, expr: Call) -> Literal:
         left, right = (terms.flattened(b, side) for side in expr.args)
         if difference(Call(expr.op, (left, right))) is not None:
             return literal(b, Call(expr.op, (left, right)))
-        if isinstance(right, int):
-            return Literal(b.define(left), *comparing(expr.op, right))
-        return Literal(b.define(Call("sub", (left, right))), *comparing(expr.op, 0))
+        if not isinstance(right, int):
+            left, right = Call("sub", (left, right)), 0
+        truth = Literal(b.define(left), *comparing(expr.op, right))
+        if len(vast := [x for x in map(b.named, mentioned) if x.size > VAST]) < 2:
+            return truth
+        _tie(b, switch := _flag(b), truth)
+        b.switch(switch.x, vast)
+        return switch
     if expr.op not in CONNECTIVES:
         value = b.define(expr.args[0])
         members = Domain.of(m for m in expr.args[1:] if isinstance(m, int))

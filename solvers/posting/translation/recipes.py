@@ -77,6 +77,8 @@ def equation_recipe(b: Builder, shape: Call, universes: Universes) -> Recipe | N
 def post_comparison(
     b: Builder, control: Literal, x: Variable, offset: int, op: str, y: Variable
 ) -> None:
+    if x.huge:
+        b.switch(control.x, (x, y))
     if op == "le":
         LessEqual(b.network, control, x, offset, y)
     else:

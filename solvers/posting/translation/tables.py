@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from solvers.engine.universe import Universe
 from solvers.engine.variable import Variable
-from solvers.model.constraint import STAR, Table
+from solvers.model.constraint import STAR, Table, retyped, star_of
 from solvers.model.domain import Domain
 from solvers.model.expressions import Call, Var
 from solvers.posting.builder import Builder
@@ -69,12 +69,12 @@ def grid_recipe(b: Builder, allowed: NDArray[np.bool_], universes: Universes) ->
 
 def column_values(table: Table, position: int) -> Domain | None:
     """The values in a column, or None if it has a star."""
-    cells = table.rows[:, position]
+    cells = table.cells[:, position]
     return None if _stars(cells).any() else domain_of(cells)
 
 
 def _choose(b: Builder, table: Table, universes: Universes) -> Recipe:
-    tuples = len(table.rows)
+    tuples = len(table.cells)
     if tuples == 0 or not universes:
         return lambda scope: b.insist((tuples > 0) == table.supports)
     if len(universes) == 1:
@@ -96,20 +96,20 @@ def _choose(b: Builder, table: Table, universes: Universes) -> Recipe:
         return lambda scope: kind(b.network, scope, columns)
     if tuples > 1 and len(counts) <= 32 and prod(counts) <= max(MAX_COMPLEMENT, 4 * tuples):
         return grid_recipe(b, table_grid(table, universes), universes)
-    if tuples == 1 or not fits or _stars(table.rows).any():
+    if tuples == 1 or not fits or _stars(table.cells).any():
         return lambda scope: _as_clauses(b, scope, table)
-    distinct = b.shared(("distinct", table), lambda: Table(np.unique(table.rows, axis=0), False))
+    distinct = b.shared(("distinct", table), lambda: Table(np.unique(table.cells, axis=0), False))
     conflicts = _columns(b, Column, distinct, universes)
     return lambda scope: ConflictTable(b.network, scope, conflicts)
 
 
 def _stars(cells: NDArray[Any]) -> NDArray[np.bool_]:
-    found: NDArray[np.bool_] = cells == int(STAR)
+    found: NDArray[np.bool_] = cells == star_of(cells)
     return found
 
 
 def _indices(cells: NDArray[Any], universe: Universe) -> Values:
-    cells = cells.astype(np.int64)
+    cells = retyped(cells)
     base = int(universe.base)
     clipped = np.minimum(np.maximum(cells, base), int(universe.top))
     if universe.dense:
@@ -126,13 +126,13 @@ def _indices(cells: NDArray[Any], universe: Universe) -> Values:
 def _columns(b: Builder, kind: Any, table: Table, universes: Universes) -> list[Any]:
     def column(at: int, universe: Universe) -> Any:
         key = (kind, table, at, universe)
-        return b.shared(key, lambda: kind(_indices(table.rows[:, at], universe), universe.count))
+        return b.shared(key, lambda: kind(_indices(table.cells[:, at], universe), universe.count))
 
     return [column(at, universe) for at, universe in enumerate(universes)]
 
 
 def table_grid(table: Table, universes: Universes) -> NDArray[np.bool_]:
-    indices = np.array([_indices(table.rows[:, at], u) for at, u in enumerate(universes)])
+    indices = np.array([_indices(table.cells[:, at], u) for at, u in enumerate(universes)])
     grid = np.full([universe.count for universe in universes], not table.supports)
     plain = indices.min(axis=0) >= 0
     grid[tuple(indices[:, plain])] = table.supports
@@ -151,7 +151,7 @@ def bit_rows(allowed: NDArray[np.bool_]) -> Rows:
 
 def _merge_repeats(table: Table, pattern: tuple[int, ...]) -> Table:
     """`pattern` gives for each column the first one with the same variable."""
-    rows = table.rows.copy()
+    rows = table.cells.copy()
     agree = np.ones(len(rows), dtype=np.bool_)
     for at, first in enumerate(pattern):
         if at != first:
@@ -171,7 +171,7 @@ def _through_proxies(b: Builder, scope: list[Variable], table: Table) -> None:
     proxies = []
     for at, x in enumerate(scope):
         if x.huge:
-            cells = table.rows[:, at]
+            cells = table.cells[:, at]
             mentioned = domain_of(cells[~_stars(cells)])
             listed = intersection(mentioned, Domain.between(x.lo, x.hi))
             other = intersection(complement(mentioned), Domain.between(0, LIMIT)).low

@@ -1,10 +1,11 @@
 """Gives normal integer expressions a variable, shared by equal ones."""
 
+from solvers.engine.network import VAST
 from solvers.engine.variable import Variable
 from solvers.model.domain import Domain
 from solvers.model.expressions import Call, Expr, Param, Var
 from solvers.posting.builder import Builder
-from solvers.posting.expressions.analysis import Leaf, abstract, combine, gather
+from solvers.posting.expressions.analysis import Leaf, abstract, combine, gather, variables_in
 from solvers.posting.expressions.normal import apply, compare, connect, is_predicate, negation
 from solvers.posting.translation import recipes, sums
 from solvers.posting.translation.tables import post_table
@@ -74,6 +75,8 @@ def equate(b: Builder, expr: Call, result: Variable | None = None) -> Variable:
         Product(b.network, operands[0], operands[1], result)
     elif op == "abs":
         Absolute(b.network, operands[0], result)
+        if len(vast := [x for x in map(b.named, variables_in(expr)) if x.size > VAST]) > 1:
+            b.switch(b.define(compare("ge", Var(operands[0].id), 0)), vast)
     elif op == "if":
         for untaken, branch in zip((negation(args[0]), args[0]), operands[1:], strict=True):
             equal = compare("eq", Var(result.id), b.resolve(Var(branch.id)))
