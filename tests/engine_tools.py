@@ -60,6 +60,14 @@ def assert_sound(problem, rng, consistency=None, within=None):
             leaves.append([x.first for x in network.variables])
             return
         x = rng.choice(free)
+        tried = rng.choice([x.lo, x.hi, x.nth(x.size >> 1)]) if x.lazy else None
+        if x.lazy and x.vetoed(tried):
+            explanations.state.begin_branch()
+            alive = network.queue.propagate()
+            explanations.gather(alive)
+            assert not (alive and x.has(tried))
+            visit(alive, solutions)
+            return
         v = x.nth(rng.randrange(x.size - 1))
         equal = [(x.assign, v, v.__eq__), (x.remove, v, v.__ne__)]
         split = [(x.set_max, v, v.__ge__), (x.set_min, v + 1, v.__lt__)]

@@ -40,12 +40,21 @@ class Gaps:
     def skip(self, index: i64, step: i64) -> i64:
         """The nearest index outside all gaps, going up from this one (step 1) or down (-1)."""
         at = self._starting_by(index) - 1
-        firsts, lasts = self._firsts.items, self._lasts.items
-        while 0 <= at < self._places.size and firsts[at] <= index <= lasts[at]:
-            index = lasts[at] + 1 if step > 0 else firsts[at] - 1
-            at += step
-            self._meter.note(1)
-        return index
+        firsts, lasts, below = self._firsts.items, self._lasts.items, self._below.items
+        if at < 0 or index > lasts[at]:
+            return index
+        # Gaps that touch have equally many present indices before them.
+        present = firsts[at] - below[at]
+        stride: i64 = 1
+        growing = True
+        while stride > 0:
+            other = at + step * stride
+            if 0 <= other < self._places.size and firsts[other] - below[other] == present:
+                at = other
+            else:
+                growing = False
+            stride = 2 * stride if growing else stride >> 1
+        return lasts[at] + 1 if step > 0 else firsts[at] - 1
 
     def present_until(self, index: i64, last: i64) -> i64:
         """The end of the unbroken stretch that starts at this present index, `last` at most."""

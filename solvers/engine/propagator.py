@@ -77,6 +77,11 @@ class Propagator:
         self.queue.schedule(self)
         return True
 
+    def objects(self, tag: i64, value: i64) -> bool:
+        """The search is about to try this value for a `lazy` variable that it watches. True if it
+        has scheduled itself to remove that value."""
+        return False
+
     def abandon(self) -> None:
         """It failed, or was waiting when another did: forget what `react` noted."""
 

@@ -46,6 +46,7 @@ class Variable:
         self.huge: Final = universe.huge
         self._plain: Final = universe.count <= 64 and universe.dense  # a bit for each integer
         self.in_clauses = False  # a learnt clause watches it
+        self.lazy = False  # a watcher leaves it values until the search tries them
         self._base: Final = universe.base
         self.id: Final = number
         self.universe: Final = universe
@@ -70,6 +71,13 @@ class Variable:
             self.eager_end = len(self.codes) + 1
         self.watchers = append(self.watchers, propagator)
         self.codes = append(self.codes, (tag << EVENT_BITS) | events)
+
+    def vetoed(self, value: i64) -> bool:
+        """Asks the watchers of a `lazy` variable. If True, propagating will remove the value."""
+        objected = False
+        for at in range(len(self.codes)):
+            objected = self.watchers[at].objects(self.codes[at] >> EVENT_BITS, value) or objected
+        return objected
 
     # Reading, by value
 

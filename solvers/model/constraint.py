@@ -149,6 +149,8 @@ def fill(part: Any, arguments: Sequence[Expr] | Mapping[int, Expr]) -> Any:
     if kind is Param:
         return arguments[part.column]
     if kind is tuple:
+        if len(part) > 64 and set(map(type, part)) == _CONSTANTS:
+            return part
         return tuple(
             [
                 arguments[item.column] if item.__class__ is Param else fill(item, arguments)

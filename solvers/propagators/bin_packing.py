@@ -5,14 +5,22 @@ from typing import Final, final
 from librt.vecs import vec
 from mypy_extensions import i64
 
-from solvers.engine.bits import bit
 from solvers.engine.history import ENDLESS
 from solvers.engine.network import Network
-from solvers.engine.propagator import BOUNDS, COSTLY, DOMAIN, Propagator
+from solvers.engine.propagator import BOUNDS, COSTLY, DOMAIN
 from solvers.engine.reason import Reason
 from solvers.engine.trail import ReversibleInts
 from solvers.engine.variable import Variable
-from solvers.propagators.citing import ceiling_of, cite_ceiling, offer, shed
+from solvers.propagators.citing import (
+    age_of_settled,
+    ceiling_of,
+    cite_ceiling,
+    cite_settled,
+    offer,
+    settled,
+    shed,
+)
+from solvers.propagators.lazy import Deferrable
 
 # Hints for a load that its items alone do not bound. For an item that joins a bin, it is the bin.
 GAP: Final[i64] = -1
@@ -20,7 +28,7 @@ BALANCE: Final[i64] = -2
 
 
 @final
-class Pack(Propagator):
+class Pack(Deferrable):
     """`loads[b]` is the total size of the items whose variable is `base + b`.
 
     Sizes are positive, and no item has a value without a load. After Shaw: a load lies between
@@ -188,28 +196,15 @@ class Pack(Propagator):
             elif other != b:
                 slack -= gain
 
-    def _settled(self, why: Reason, item: i64, b: i64, inside: bool) -> bool:
-        """Whether the item was in the bin for sure, or out of it."""
-        x = self.items[item]
-        return why.fixed(x) and x.lo == self.base + b if inside else not why.has(x, self.base + b)
-
-    def _cite_item(self, why: Reason, item: i64, b: i64, inside: bool) -> None:
-        if inside:
-            why.equals(self.items[item])
-        else:
-            why.differs(self.items[item], self.base + b)
-
     def _weigh(self, why: Reason, b: i64, skipped: i64, inside: bool) -> i64:
         """Offers the items that were settled on this side, and returns their total size."""
         self.meter.spend(len(self.items) >> 2)
         why.numbers.size = 0
         weight: i64 = 0
         for item in range(len(self.items)):
-            if item != skipped and self._settled(why, item, b, inside):
-                x = self.items[item]
-                index = x.universe.index(self.base + b)
-                never = index < 0 or (x.small and why.root_word(x) & bit(index) == 0)
-                offer(why, item, self.sizes[item], i64(-1) if never else why.age(x))
+            x, value = self.items[item], self.base + b
+            if item != skipped and settled(why, x, value, inside):
+                offer(why, item, self.sizes[item], age_of_settled(why, x, value))
                 weight += self.sizes[item]
         return weight
 
@@ -220,16 +215,17 @@ class Pack(Propagator):
             return -1
         weight = needed + shed(why, weight - needed, self.meter)
         for at in range(why.numbers.size):
-            self._cite_item(why, why.numbers.items[at], b, inside)
+            cite_settled(why, self.items[why.numbers.items[at]], self.base + b, inside)
         return weight
 
     def _cite_gap(self, why: Reason, b: i64, inside: bool, size: i64) -> None:
         """Cites all items on this side, and that the others up to this size were on the other."""
         for item in range(len(self.items)):
-            if self._settled(why, item, b, inside):
-                self._cite_item(why, item, b, inside)
+            x, value = self.items[item], self.base + b
+            if settled(why, x, value, inside):
+                cite_settled(why, x, value, inside)
             elif self.sizes[item] <= size:
-                self._cite_item(why, item, b, not inside)
+                cite_settled(why, x, value, not inside)
 
     def _smallest(self, why: Reason, b: i64) -> i64:
         size = self.total

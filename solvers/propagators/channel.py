@@ -7,16 +7,17 @@ from mypy_extensions import i64, u64
 
 from solvers.engine.bits import lowest
 from solvers.engine.network import Network
-from solvers.engine.propagator import AT_ONCE, DOMAIN, FIXED, Propagator
+from solvers.engine.propagator import AT_ONCE, DOMAIN, FIXED
 from solvers.engine.reason import Reason
 from solvers.engine.trail import ReversibleWords
 from solvers.engine.universe import Universe
 from solvers.engine.variable import Variable
+from solvers.propagators.lazy import Deferrable, Deferral, Lazy
 from solvers.propagators.views import view
 
 
 @final
-class Inverse(Propagator):
+class Inverse(Deferrable):
     """`left[i] = j` implies `right[j] = i`; the converse too if the lists are of one length.
 
     Positions are the values of the two universes, to which posting has confined the terms that
@@ -55,6 +56,8 @@ class Inverse(Propagator):
         return tag == len(self.scope)
 
     def react(self, tag: i64) -> bool:
+        if self.sleeps():
+            return True
         x = self.scope[tag]
         if tag < self.split:
             places, others, own = self.right_places, self.split, self.left_places.base + tag
@@ -97,3 +100,51 @@ class Inverse(Propagator):
             why.differs(source, self.left_places.base + partner)
         else:
             why.differs(source, self.right_places.base + partner - self.split)
+
+
+@final
+class Pointers(Lazy):
+    """The relation of `Inverse`, on long lists. A fixed term fixes the one that it points to, and a
+    term is barred from one that cannot point back. It cites that other term; the hint is the first.
+    """
+
+    def __init__(
+        self,
+        network: Network,
+        deferral: Deferral,
+        left: list[Variable],
+        right: list[Variable],
+        left_start: i64,
+        right_start: i64,
+    ) -> None:
+        self.split: Final[i64] = len(left)
+        self.left_start: Final = left_start
+        self.right_start: Final = right_start
+        if len(left) == len(right):
+            super().__init__(network, deferral, left + right, [])
+        else:
+            super().__init__(network, deferral, left, right)
+
+    def place(self, term: i64) -> bool:
+        self.queue.hint = -1 - term
+        return self._partner(term, self.scope[term].lo).assign(self._own(term))
+
+    def bars(self, term: i64, value: i64) -> bool:
+        self.queue.hint = term
+        return not self._partner(term, value).has(self._own(term))
+
+    def explains(self) -> bool:
+        return True
+
+    def explain(self, why: Reason, x: Variable, low: i64, high: i64) -> None:
+        if why.hint < 0:
+            why.equals(self.scope[-1 - why.hint])
+        else:
+            why.differs(self._partner(why.hint, low), self._own(why.hint))
+
+    def _partner(self, term: i64, value: i64) -> Variable:
+        at = self.split + value - self.right_start if term < self.split else value - self.left_start
+        return self.scope[at]
+
+    def _own(self, term: i64) -> i64:
+        return self.left_start + term if term < self.split else self.right_start + term - self.split

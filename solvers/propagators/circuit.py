@@ -12,18 +12,19 @@ from mypy_extensions import i64, u64
 from solvers.engine.bits import bit, lowest
 from solvers.engine.history import ENDLESS
 from solvers.engine.network import Network
-from solvers.engine.propagator import BOUNDS, DOMAIN, FIXED, LINEAR, Propagator
+from solvers.engine.propagator import BOUNDS, DOMAIN, FIXED, LINEAR
 from solvers.engine.reason import Reason
 from solvers.engine.stack import Stack
 from solvers.engine.variable import Variable
 from solvers.propagators.citing import offer, shed
+from solvers.propagators.lazy import Deferrable
 from solvers.propagators.throttled import Throttled
 
 COUNTED: Final[i64] = -1  # the hint of a change that no path or cycle made
 
 
 @final
-class NoSubtour(Propagator):
+class NoSubtour(Deferrable):
     """The successors form one cycle of `size` nodes, at least 2.
 
     A path of fixed arcs may not close while the cycle needs more nodes, and the size lies between

@@ -13,9 +13,9 @@ from solvers.engine.reason import Reason
 from solvers.engine.trail import ReversibleInts
 from solvers.engine.universe import Universe, span_mask
 from solvers.engine.variable import Variable
+from solvers.propagators.citing import cite_quota
 from solvers.propagators.sparse_set import SparseSet
 from solvers.propagators.views import view
-from solvers.propagators.witnesses import cite_quota
 
 # Hints: what was pruned.
 RESULT: Final[i64] = 0
@@ -309,7 +309,7 @@ class Occurrences(Propagator):
 
     def _cite(self, why: Reason, value: i64, equal: bool, needed: i64) -> None:
         self.meter.spend(self.count >> 1)
-        cite_quota(why, self.scope, self.count, value, equal, needed)
+        cite_quota(why, self, self.count, value, equal, needed)
 
     def _force(self, exclude: bool) -> None:
         self.queue.hint = EXCLUDED if exclude else INCLUDED

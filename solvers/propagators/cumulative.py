@@ -10,6 +10,7 @@ from solvers.engine.propagator import BOUNDS, LINEAR, LOWER, UPPER, Propagator
 from solvers.engine.reason import Reason
 from solvers.engine.variable import Variable
 from solvers.propagators.citing import offer, shed
+from solvers.propagators.lazy import Deferrable
 from solvers.propagators.tasks import MAX_HOLED, NEVER, EnergyTree, Order, exclude
 from solvers.propagators.throttled import Throttled
 from solvers.propagators.windows import Windows
@@ -53,7 +54,7 @@ class Resource:
 
 
 @final
-class TimeTable(Propagator):
+class TimeTable(Deferrable):
     """Time-tabling: every task fits on top of the others' compulsory parts.
 
     It prunes starts (inner values too, in a short horizon), lengths, heights and the capacity. Its

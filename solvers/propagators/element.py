@@ -1,19 +1,19 @@
-"""The term at a variable position."""
+"""The variable at a variable position."""
 
 from typing import Final, final
 
-from librt.vecs import vec
 from mypy_extensions import i64, u64
 
-from solvers.engine.bits import FULL, bit, lowest, popcount, words_for
+from solvers.engine.bits import FULL, bit, lowest, popcount
 from solvers.engine.history import ENDLESS
 from solvers.engine.network import Network
 from solvers.engine.propagator import DOMAIN, LINEAR, WAITING, Propagator
 from solvers.engine.reason import Reason
-from solvers.engine.universe import Universe
 from solvers.engine.variable import Variable
-from solvers.propagators.views import cite_view, keep_view, view, view_then
-from solvers.propagators.witnesses import view_at_root
+from solvers.propagators.axes import Axis, Image
+from solvers.propagators.citing import view_at_root
+from solvers.propagators.cover import Cover
+from solvers.propagators.views import cite_view, view
 
 # The tag of a cell is its row and its column, 28 bits each.
 COLUMN: Final[i64] = 1 << 56
@@ -28,216 +28,24 @@ RESULT: Final[i64] = 4  # likewise
 
 
 @final
-class Axis:
-    """An index: `x + offset` is an index of `places`, to which posting has confined it."""
-
-    def __init__(self, x: Variable, offset: i64, places: Universe) -> None:
-        self.x: Final = x
-        self.offset: Final = offset
-        self.places: Final = places
-        self.aligned: Final = x.small and offset == 0 and x.universe is places
-        self.supported: Final = vec[u64]([0] * words_for(places.count))
-
-    def first_word(self) -> i64:
-        return (self.x.lo + self.offset) >> 6
-
-    def end_word(self) -> i64:
-        return ((self.x.hi + self.offset) >> 6) + 1
-
-    def has(self, place: i64) -> bool:
-        if self.aligned:
-            return self.x.word & bit(place) != 0
-        return self.x.has(place - self.offset)
-
-    def mask(self, k: i64) -> u64:
-        return view(self.x, self.offset, self.places, k)
-
-    def mask_then(self, why: Reason, k: i64) -> u64:
-        return view_then(why, self.x, self.offset, self.places, k)
-
-    def lost_then(self, why: Reason, k: i64) -> u64:
-        """The places that it lacked, less those known to have gone at the root."""
-        if self.aligned:
-            return why.root_word(self.x) & ~why.word(self.x)
-        return self.places.words[k] & ~self.mask_then(why, k)
-
-    def cite(self, why: Reason, k: i64, lost: u64) -> None:
-        if lost != 0:
-            cite_view(why, self.x, self.offset, self.places, k, lost)
-
-    def clear(self) -> None:
-        for k in range(self.first_word(), self.end_word()):
-            self.supported[k] = 0
-
-    def keep_supported(self) -> bool:
-        if self.aligned:
-            return self.x.keep_word(self.supported[0])
-        for k in range(self.first_word(), self.end_word()):
-            if not keep_view(self.x, self.offset, self.places, k, self.supported[k]):
-                return False
-        return True
-
-
-@final
-class Image:
-    """Gathers the values of `result` that some term supports: only their bounds if it is huge."""
-
-    def __init__(self, result: Variable) -> None:
-        self.result: Final = result
-        self.words: Final = vec[u64]([0] * len(result.universe.words))
-        self.missing: i64 = 0  # 0 once every value has a support
-        self.low: i64 = 0
-        self.high: i64 = 0
-
-    def clear(self) -> None:
-        self.missing = self.result.size
-        self.low, self.high = self.result.hi, self.result.lo
-        if not self.result.huge:
-            for k in range(self.result.first >> 6, (self.result.last >> 6) + 1):
-                self.words[k] = 0
-
-    def add_index(self, index: i64) -> None:
-        """Supports the value with this index, which the result has."""
-        if self.result.huge:
-            value = self.result.universe.value(index)
-            self.low, self.high = min(self.low, value), max(self.high, value)
-        else:
-            k = index >> 6
-            self.words[k] |= bit(index)
-
-    def add(self, x: Variable) -> bool:
-        """Supports the values of the term. False if the result has none of them."""
-        if self.result.size == 1:
-            self.missing = 0
-            return x.has(self.result.lo)
-        if self.result.small:
-            word = view(x, 0, self.result.universe, 0) & self.result.word
-            self._add_word(0, word)
-            return word != 0
-        low, high = max(x.lo, self.result.lo), min(x.hi, self.result.hi)
-        if low > high:
-            return False
-        if self.result.huge:
-            if low == high and not (x.has(low) and self.result.has(low)):
-                return False
-            self.low, self.high = min(self.low, low), max(self.high, high)
-            return True
-        universe = self.result.universe
-        meets = False
-        for k in range(universe.ceiling(low) >> 6, (universe.floor(high) >> 6) + 1):
-            word = self.result.mask(k)
-            if word != 0:
-                word &= view(x, 0, universe, k)
-                if word != 0:
-                    self._add_word(k, word)
-                    meets = True
-                    if self.missing == 0:
-                        break
-        return meets
-
-    def keep_supported(self) -> bool:
-        if self.missing == 0:
-            return True
-        if self.result.huge:
-            return self.result.set_min(self.low) and self.result.set_max(self.high)
-        for k in range(self.result.first >> 6, (self.result.last >> 6) + 1):
-            if not self.result.keep(k, self.words[k]):
-                return False
-        return True
-
-    def _add_word(self, k: i64, word: u64) -> None:
-        self.missing -= popcount(word & ~self.words[k])
-        self.words[k] |= word
-
-
-@final
-class ConstantElement(Propagator):
-    """`values[index]` is the result.
-
-    Domain consistency, but only bounds on a huge result. A check is one position looked at.
-
-    It cites the value that a position holds, or the lost positions that hold a value.
-    """
-
-    def __init__(self, network: Network, values: vec[i64], index: Axis, result: Variable) -> None:
-        super().__init__(network, [index.x, result], LINEAR, True)
-        self.values: Final = values
-        self.index: Final = index
-        self.result: Final = result
-        self.image: Final = Image(result)
-        self.watch_all(DOMAIN)
-
-    def propagate(self) -> bool:
-        if self.index.x.size == 1:
-            place = self.index.x.lo + self.index.offset
-            self.queue.hint = IMAGE
-            return self.result.assign(self.values[place]) and self.entail()
-        self.meter.spend(self.index.x.size)
-        self.image.clear()
-        for k in range(self.index.first_word(), self.index.end_word()):
-            word = self.index.mask(k)
-            kept = word
-            while word != 0:
-                place = (k << 6) + lowest(word)
-                word &= word - 1
-                target = self.result.universe.index(self.values[place])
-                if target >= 0 and self.result.has_index(target):
-                    self.image.add_index(target)
-                else:
-                    kept ^= bit(place)
-            self.index.supported[k] = kept
-        self.queue.hint = COLUMNS
-        if not self.index.keep_supported():
-            return False
-        self.queue.hint = IMAGE
-        if not self.image.keep_supported():
-            return False
-        return self.result.size > 1 or not self.idempotent or self.entail()
-
-    def explains(self) -> bool:
-        return True
-
-    def explain(self, why: Reason, x: Variable, low: i64, high: i64) -> None:
-        if why.hint == COLUMNS:
-            why.differs(self.result, self.values[low + self.index.offset])
-        else:
-            self._cite_places(why, low, high, 0)
-
-    def explain_bits(self, why: Reason, x: Variable, k: i64, gone: u64) -> None:
-        if why.hint == COLUMNS:
-            super().explain_bits(why, x, k, gone)
-        elif gone != 0:
-            last = min((k << 6) + 63, x.universe.count - 1)
-            self._cite_places(why, x.universe.value(k << 6), x.universe.value(last), gone)
-
-    def _cite_places(self, why: Reason, low: i64, high: i64, gone: u64) -> None:
-        """Those with a value in `low..high` and, unless it is 0, among the bits `gone`."""
-        self.meter.spend(len(self.values) >> 2)
-        for k in range(len(self.index.supported)):
-            word = self.index.lost_then(why, k)
-            cited: u64 = 0
-            while word != 0:
-                place = (k << 6) + lowest(word)
-                word &= word - 1
-                if low <= self.values[place] <= high:
-                    target = self.result.universe.index(self.values[place])
-                    if target >= 0 and (gone == 0 or gone & bit(target) != 0):
-                        cited |= bit(place)
-            self.index.cite(why, k, cited)
-
-
-@final
 class VariableElement(Propagator):
     """`cells[row][column]` is the result. The cells come row by row; a list is one row.
 
     Domain consistency, but only bounds on huge cells and results. A check is one cell looked at.
+    If it is `long`, a changed cell costs a full pass only when a line or a value loses all support.
 
     It cites for each cell in question its lost position, or what kept it from the result's values.
     Once the position is known, it cites that and what the cell or the result had lost.
     """
 
     def __init__(
-        self, network: Network, cells: list[Variable], row: Axis, column: Axis, result: Variable
+        self,
+        network: Network,
+        cells: list[Variable],
+        row: Axis,
+        column: Axis,
+        result: Variable,
+        long: bool = False,
     ) -> None:
         exact = not result.huge and not any([x.huge for x in cells])  # noqa: C419
         super().__init__(network, [*cells, row.x, column.x, result], LINEAR, exact)
@@ -245,7 +53,10 @@ class VariableElement(Propagator):
         self.column: Final = column
         self.result: Final = result
         self.length: Final = column.places.count
-        self.image: Final = Image(result)
+        image = Image(result)
+        self.image: Final = image
+        self.cover: Final = Cover(network, cells, row, column, image) if long else None
+        self.covering = False  # it waits only to renew the cover
         for at in range(len(cells)):
             if cells[at].size > 1:
                 cells[at].watch(self, DOMAIN, ((at // self.length) << 28) | (at % self.length))
@@ -264,16 +75,60 @@ class VariableElement(Propagator):
             if self.result.size == 1 and self.scope[at].has(self.result.lo):
                 return True
             if simple:
-                self.meter.spend(1)
-                self.queue.hint = COLUMNS
-                return self.column.x.remove(column - self.column.offset)
+                return self._drop(column)
+            cover = self.cover
+            if cover is not None and (self.row.x.size > 1 or self.column.x.size > 1):
+                meets = self.image.add(self.scope[at])
+                if not meets and self.row.x.size == 1:
+                    return self._drop(column)
+                if meets or self._lines_hold(row, column):
+                    return not cover.needs(at) or self._await_cover()
         elif tag == COLUMN and simple:
             return True
+        elif tag == COLUMN and self.cover is not None and self.row.x.size == 1 < self.column.x.size:
+            return self._await_cover()
+        self.covering = False
         self.seen = WAITING
         self.queue.schedule(self)
         return True
 
+    def _drop(self, column: i64) -> bool:
+        self.meter.spend(1)
+        self.queue.hint = COLUMNS
+        return self.column.x.remove(column - self.column.offset)
+
+    def _lines_hold(self, row: i64, column: i64) -> bool:
+        return self._holds(self.column, row * self.length, 1) and self._holds(
+            self.row, column, self.length
+        )
+
+    def _holds(self, axis: Axis, start: i64, step: i64) -> bool:
+        """Whether a cell of this row or column, along which the axis runs, can be the result."""
+        value = axis.x.hi
+        while value >= axis.x.lo:
+            self.meter.spend(1)
+            if self.image.add(self.scope[start + step * (value + axis.offset)]):
+                return True
+            value = axis.x.previous(value)
+        return False
+
+    def _await_cover(self) -> bool:
+        """Always True. A fixed result has its support in any live line."""
+        if not self.queued and self.result.size > 1:
+            self.covering = True
+            self.queue.schedule(self)
+        return True
+
+    def abandon(self) -> None:
+        self.covering = False
+
     def propagate(self) -> bool:
+        cover = self.cover
+        if cover is not None:
+            covering, self.covering = self.covering, False
+            if covering and cover.renew():
+                return True
+            cover.forget()
         if self.row.x.size > 1 or self.column.x.size > 1:
             if not self._filter():
                 return False

@@ -8,8 +8,17 @@ from solvers.engine.history import ENDLESS
 from solvers.engine.network import Network
 from solvers.engine.propagator import BOUNDS, DOMAIN, LINEAR, Propagator
 from solvers.engine.reason import Reason
+from solvers.engine.trail import ReversibleInts
 from solvers.engine.variable import Variable
 from solvers.propagators.citing import ceiling_of, cite_ceiling, cite_floor, floor_of
+
+# What the last pass found: the highest lower bound, the highest upper bound of a candidate, the
+# first term with each, and the number of candidates.
+FLOOR: Final[i64] = 0
+FLOOR_AT: Final[i64] = 1
+CEILING: Final[i64] = 2
+CEILING_AT: Final[i64] = 3
+POSITIONS: Final[i64] = 4
 
 
 @final
@@ -17,7 +26,8 @@ class ArgMax(Propagator):
     """The term at `origin + step * index` is the largest of `sign * terms`; if `strict`, it is
     larger than all before it. Posting has confined the index to the list.
 
-    Domain consistency. A check is one term looked at.
+    Domain consistency. A check is one term looked at. If it is `long`, a changed term costs a full
+    pass only when it raises the floor or lowers the ceiling.
 
     It cites the term that beats a position or lifts the chosen one; for a term that is capped, each
     position's loss or bound.
@@ -32,6 +42,7 @@ class ArgMax(Propagator):
         step: i64,
         sign: i64,
         strict: bool,
+        long: bool = False,
     ) -> None:
         super().__init__(network, [*terms, index], LINEAR)
         self.count: Final[i64] = len(terms)
@@ -40,9 +51,38 @@ class ArgMax(Propagator):
         self.step: Final = step
         self.sign: Final = sign
         self.gap: Final[i64] = 1 if strict else 0
-        for x in terms:
-            x.watch(self, BOUNDS)
-        index.watch(self, DOMAIN)
+        self.long: Final = long and self.explains()  # no variable occurs twice
+        self.found: Final = ReversibleInts(network.trail, 5)
+        for at in range(self.count):
+            terms[at].watch(self, BOUNDS, at)
+        index.watch(self, DOMAIN, self.count)
+
+    def react(self, tag: i64) -> bool:
+        found = self.found.values
+        if not self.long or self.index.size != found[POSITIONS]:
+            return super().react(tag)
+        if tag == self.count:
+            return True
+        self.meter.spend(1)
+        floor = found[FLOOR] + (self.gap if found[FLOOR_AT] < tag else i64(0))
+        if self._low(tag) > found[FLOOR] - (self.gap if tag < found[FLOOR_AT] else i64(0)):
+            return super().react(tag)
+        if self._high(tag) < floor:
+            if not self.index.remove((tag - self.origin) * self.step):
+                return False
+            if self.index.size == 1 < found[POSITIONS]:
+                return super().react(tag)
+            self.found.put(POSITIONS, self.index.size)
+        return tag != found[CEILING_AT] or self._pass_ceiling_on(tag) or super().react(tag)
+
+    def _pass_ceiling_on(self, start: i64) -> bool:
+        """Whether the next term that reaches the ceiling is a candidate: then no cap moves."""
+        for at in range(start, self.count):
+            self.meter.spend(1)
+            if self._high(at) >= self.found.values[CEILING]:
+                self.found.put(CEILING_AT, at)
+                return self.index.has((at - self.origin) * self.step)
+        return False
 
     def propagate(self) -> bool:
         self.meter.spend(self.count)
@@ -68,6 +108,12 @@ class ArgMax(Propagator):
                 x = self.scope[at]
                 if not (x.set_max(top) if self.sign > 0 else x.set_min(-top)):
                     return False
+        if self.long:
+            self.found.put(FLOOR, floor)
+            self.found.put(FLOOR_AT, floor_at)
+            self.found.put(CEILING, ceiling)
+            self.found.put(CEILING_AT, ceiling_at)
+            self.found.put(POSITIONS, self.index.size)
         if self.index.size > 1:
             return True
         at = self.origin + self.step * self.index.lo

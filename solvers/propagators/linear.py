@@ -12,6 +12,7 @@ from solvers.engine.propagator import LINEAR, LOWER, UPPER, Propagator
 from solvers.engine.reason import Reason
 from solvers.engine.trail import ReversibleInts, ReversibleWords
 from solvers.engine.variable import Variable
+from solvers.propagators.citing import offer, shed
 
 # The cells: how far the least sum may rise, how far the greatest may fall, and a bound on the width
 # of all terms but the first. Then, for each term, its least value and that of its negation, as
@@ -118,8 +119,8 @@ class Linear(Propagator):
             self._cite(why, -1, self._excess(why, -1, -1))
 
     def _excess(self, why: Reason, sign: i64, own: i64) -> i64:
-        """By how much the other terms, times `sign`, pass the limit at their least. `why.numbers`
-        gets each that has risen since the root: its place, and by how many values."""
+        """By how much the other terms, times `sign`, pass the limit at their least. Offers each
+        that has risen since the root, with that rise as its weight and as yet no age."""
         total = -self.high if sign > 0 else self.low
         why.numbers.size = 0
         self.meter.spend(len(self.terms) >> 2)
@@ -131,32 +132,28 @@ class Linear(Propagator):
                 if x.latest >= 0:
                     risen = bound - why.root_lo(x) if a > 0 else why.root_hi(x) - bound
                     if risen > 0:
-                        why.numbers.push_pair(at, risen)
+                        offer(why, at, max(a, -a) * risen, 0)
         return total
 
     def _cite(self, why: Reason, sign: i64, excess: i64) -> None:
         """Cites the bounds of the other terms. What the sum has to spare drops those that it can,
         the ones of the latest level first, and weakens the rest."""
-        spare, risen = excess - 1, why.numbers.items
+        spare, offers = excess - 1, why.numbers.items
         if spare < 0:
             raise RuntimeError("a sum cannot explain what it did")
-        for turn in range(i64(2)):
-            for place in range(why.numbers.size - 2, i64(-1), -2):
-                at = risen[place]
-                cost = max(self.coefficients[at], -self.coefficients[at]) * risen[place + 1]
-                if cost <= spare and (turn == 1 or why.age(self.terms[at]) >= why.recent):
-                    spare -= cost
-                    risen[place + 1] = 0
-        for place in range(i64(0), why.numbers.size, 2):
-            if risen[place + 1] > 0:
-                at = risen[place]
-                x, a = self.terms[at], sign * self.coefficients[at]
-                steps = _steps(spare, max(a, -a))
-                spare -= steps * max(a, -a)
-                if a > 0:
-                    why.at_least(x, why.lo(x) - steps)
-                else:
-                    why.at_most(x, why.hi(x) + steps)
+        for place in range(i64(0), why.numbers.size, 3):
+            if offers[place + 1] <= spare:  # an age takes a search, and only these need one
+                offers[place + 2] = why.age(self.terms[offers[place]])
+        spare = shed(why, spare, self.meter, 0)
+        for place in range(why.numbers.size):
+            at = offers[place]
+            x, a = self.terms[at], sign * self.coefficients[at]
+            steps = _steps(spare, max(a, -a))
+            spare -= steps * max(a, -a)
+            if a > 0:
+                why.at_least(x, why.lo(x) - steps)
+            else:
+                why.at_most(x, why.hi(x) + steps)
 
     def _count(self) -> None:
         self.up, self.down = self.high, -self.low

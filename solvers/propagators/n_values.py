@@ -13,15 +13,16 @@ from solvers.engine.reason import Reason
 from solvers.engine.trail import ReversibleWords
 from solvers.engine.universe import Universe
 from solvers.engine.variable import Variable
+from solvers.propagators.citing import blank_words
+from solvers.propagators.lazy import Deferrable
 from solvers.propagators.sparse_set import SparseSet
 from solvers.propagators.views import cite_view, keep_view, view, view_then
-from solvers.propagators.witnesses import blank_words
 
 RESULT: Final[i64] = -1  # the hint when the result is pruned; otherwise it is the term
 
 
 @final
-class ValueCount(Propagator):
+class ValueCount(Deferrable):
     """The result is the number of values that the terms take outside `excepting`. All their values
     lie in `universe`.
 
@@ -244,13 +245,29 @@ class OneValue(Propagator):
     """
 
     def __init__(
-        self, network: Network, terms: list[Variable], excepting: list[int], universe: Universe
+        self,
+        network: Network,
+        terms: list[Variable],
+        excepting: list[int],
+        universe: Universe,
+        long: bool = False,
     ) -> None:
         super().__init__(network, terms, LINEAR, True)
+        self.long: Final = long
         self.universe: Final = universe
         self.excepted: Final = _bits(universe, excepting)
         self.common: Final = vec[u64]([0] * words_for(universe.count))
         self.watch_all(DOMAIN)
+
+    def react(self, tag: i64) -> bool:
+        return (self.long and self._escapes(tag)) or super().react(tag)
+
+    def _escapes(self, term: i64) -> bool:
+        for k in range(len(self.excepted)):
+            word = self.excepted[k]
+            if word != 0 and view(self.scope[term], 0, self.universe, k) & word != 0:
+                return True
+        return False
 
     def propagate(self) -> bool:
         width: i64 = len(self.common)
@@ -258,10 +275,7 @@ class OneValue(Propagator):
         for k in range(width):
             self.common[k] = FULL
         for term in range(len(self.scope)):
-            escapes: u64 = 0
-            for k in range(width):
-                escapes |= view(self.scope[term], 0, self.universe, k) & self.excepted[k]
-            if escapes == 0:
+            if not self._escapes(term):
                 for k in range(width):
                     self.common[k] &= view(self.scope[term], 0, self.universe, k)
         for term in range(len(self.scope)):
@@ -301,9 +315,26 @@ class SeveralValues(Propagator):
     It cites the value of all other terms.
     """
 
-    def __init__(self, network: Network, terms: list[Variable]) -> None:
+    def __init__(self, network: Network, terms: list[Variable], long: bool = False) -> None:
         super().__init__(network, terms, AT_ONCE, True)
+        self.long: Final = long
+        self.first: i64 = 0  # two terms that were free when last seen
+        self.second: i64 = 1
         self.watch_all(FIXED)
+
+    def react(self, tag: i64) -> bool:
+        if not self.long:
+            return self.execute()
+        if tag != self.first and tag != self.second:
+            return True
+        other, count = self.first + self.second - tag, len(self.scope)
+        for step in range(i64(1), count):
+            term = tag + step if tag + step < count else tag + step - count
+            if term != other and self.scope[term].size > 1:
+                self.meter.spend(step)
+                self.first, self.second = other, term
+                return True
+        return self.execute()
 
     def propagate(self) -> bool:
         free: i64 = -1
@@ -312,6 +343,7 @@ class SeveralValues(Propagator):
             if self.scope[term].size > 1:
                 if free >= 0:
                     self.meter.spend(term + 1)
+                    self.first, self.second = free, term
                     return True
                 free = term
             elif fixed < 0:

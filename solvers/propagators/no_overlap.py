@@ -11,6 +11,7 @@ from solvers.engine.propagator import AT_ONCE, BOUNDS, DOMAIN, FIXED, LINEAR, LO
 from solvers.engine.reason import Reason
 from solvers.engine.stack import Stack
 from solvers.engine.variable import Variable
+from solvers.propagators.lazy import Deferrable
 from solvers.propagators.tasks import cite_overrun, exclude, explain_precede, precede
 
 
@@ -69,7 +70,7 @@ class Disjunction(Propagator):
 
 
 @final
-class Boxes(Propagator):
+class Boxes(Deferrable):
     """Any two boxes are apart in some dimension, or one has a length of 0 and `zero_ignored`.
 
     The lists hold the first box's dimensions, then the second's, and so on. When two boxes have
@@ -102,8 +103,9 @@ class Boxes(Propagator):
             self._note(at // dimensions)
 
     def react(self, tag: i64) -> bool:
-        self._note(tag)
-        self.queue.schedule(self)
+        if not self.sleeps():
+            self._note(tag)
+            self.queue.schedule(self)
         return True
 
     def abandon(self) -> None:

@@ -36,6 +36,7 @@ class ValueChain(Propagator):
         chain: list[int],
         members: Universe,
         wanted: i64,
+        long: bool = False,
     ) -> None:
         self.chain: Final = vec[i64](chain)
         self.members: Final = members
@@ -45,11 +46,27 @@ class ValueChain(Propagator):
         self.prefix: Final = ReversibleInts(
             network.trail, 2
         )  # its length, and the values met in it
+        self.long: Final = long
+        # If it is long: what the last backward pass needed after each position, and the span of
+        # the positions that have changed since.
+        self.needs: Final = ReversibleInts(network.trail, len(scope) if long else 0, wanted)
+        self.first: i64 = 0
+        self.last: i64 = len(scope) - 1
         super().__init__(network, scope, LINEAR, idempotent=True)
         for rank in range(len(self.chain)):
             index = members.index(self.chain[rank])
             self.ranks[index] = rank
         self.watch_all(DOMAIN)
+
+    def react(self, tag: i64) -> bool:
+        if not self.long:
+            return super().react(tag)
+        self._mark(tag)
+        self.queue.schedule(self)
+        return True
+
+    def _mark(self, position: i64) -> None:
+        self.first, self.last = min(self.first, position), max(self.last, position)
 
     def propagate(self) -> bool:
         count, length = len(self.scope), len(self.chain)
@@ -65,7 +82,9 @@ class ValueChain(Propagator):
                 self.queue.hint = (rank << 32) | position
                 if not x.remove(self.chain[rank]):
                     return False
-            self.most.put(position, most)
+            if most != self.most.values[position]:
+                self._mark(position)
+                self.most.put(position, most)
             if x.has(self.chain[most]):
                 most += 1
             if position == start and x.size == 1:
@@ -79,8 +98,16 @@ class ValueChain(Propagator):
         return self._force(start)
 
     def _force(self, start: i64) -> bool:
-        needed = self.wanted
-        for position in range(len(self.scope) - 1, start - 1, -1):
+        needed, first, last = self.wanted, self.first, self.last
+        if self.long:
+            self.first, self.last = len(self.scope), -1
+            needed = self.needs.values[last] if last >= 0 else needed
+        for position in range(last, start - 1, -1):
+            if self.long:
+                if position < first and needed == self.needs.values[position]:
+                    start = position + 1
+                    break
+                self.needs.put(position, needed)
             x = self.scope[position]
             previous = needed - 1
             if needed > self.most.values[position]:
@@ -91,7 +118,7 @@ class ValueChain(Propagator):
                 needed = previous
             else:
                 needed = self._least_rank(x, needed)
-        self.meter.spend(len(self.scope) - start)
+        self.meter.spend(max(i64(0), last + 1 - start))
         return True
 
     def _least_rank(self, x: Variable, floor: i64) -> i64:

@@ -9,9 +9,10 @@ from solvers.engine.bits import FULL, bit, bits_upto, lowest, popcount, words_fo
 from solvers.engine.network import Network
 from solvers.engine.propagator import DOMAIN, LINEAR, Propagator
 from solvers.engine.reason import Reason
+from solvers.engine.stack import Stack
 from solvers.engine.trail import ReversibleWords
 from solvers.engine.variable import Variable
-from solvers.propagators.witnesses import blank_words, view_at_root
+from solvers.propagators.citing import blank_words, view_at_root
 
 
 @final
@@ -19,7 +20,7 @@ class Layer:
     """The arcs that one variable labels. Equal layers are shared, within and among constraints.
 
     `arcs` is a flat int64 array of (source, index in the variable's universe, target), and is not
-    empty. The nodes on each side count from 0.
+    empty. The nodes on each side count from 0, and the arcs come in the order of their sources.
     """
 
     def __init__(self, arcs: Any, sources: i64, targets: i64, narrow: bool) -> None:
@@ -27,6 +28,31 @@ class Layer:
         self.sources: Final = sources
         self.targets: Final = targets
         self.narrow: Final = narrow  # sources, values and targets each fit a word
+        self.by_source = vec[i64]()  # where the arcs of each source start
+        self.by_value = vec[i64]()  # the same for each index, in `sorted_arcs`
+        self.sorted_arcs = vec[i64]()  # (source, target), in the order of their values
+
+    def index(self, values: i64) -> None:
+        """Only explanations need the three lists, so the first of them has this make them."""
+        if len(self.by_source) > 0:
+            return
+        self.by_source = self._starts(0, self.sources)
+        self.by_value = self._starts(1, values)
+        self.sorted_arcs = vec[i64]([0] * (2 * (len(self.arcs) // 3)))
+        ends = self.by_value[:]
+        for at in range(i64(0), len(self.arcs), 3):
+            value = self.arcs[at + 1]
+            self.sorted_arcs[2 * ends[value]] = self.arcs[at]
+            self.sorted_arcs[2 * ends[value] + 1] = self.arcs[at + 2]
+            ends[value] += 1
+
+    def _starts(self, field: i64, count: i64) -> vec[i64]:
+        starts = vec[i64]([0] * (count + 1))
+        for at in range(field, len(self.arcs), 3):
+            starts[self.arcs[at] + 1] += 1
+        for key in range(count):
+            starts[key + 1] += starts[key]
+        return starts
 
 
 @final
@@ -92,35 +118,59 @@ class LayeredGraph(Propagator):
         """Gange and Stuckey's two passes, with the pruned layer restricted to these values.
 
         The scratch words hold one layer's values, the nodes reached on each side of it, and then
-        all nodes that lead to the end, laid out as in `alive`."""
+        all nodes that lead to the end, laid out as in `alive`. Going back it follows only the arcs
+        of values that were left, and going forward only those of the nodes reached."""
         stride, count = self.stride, len(self.layers)
         words = blank_words(why, 3 * stride + len(self.alive.values))
         for j in range(self.starts[2 * count], self.starts[2 * count + 1]):
             words[3 * stride + j] = FULL
+        for position in range(count):
+            self.layers[position].index(self.scope[position].universe.count)
         for position in range(count - 1, i64(0), -1):
             y = self.scope[position]
             for j in range(len(y.universe.words)):
                 words[j] = why.mask(y, j) if position != why.hint else gone if j == k else u64(0)
             self._lead_back(words, position)
-        for j in range(stride):
-            words[stride + j] = FULL
+        for node in range(self.layers[0].sources):
+            words[stride + (node >> 6)] |= bit(node)
         for position in range(count):
             y = self.scope[position]
+            self._list_leaving(why.numbers, words, position)
             if position == why.hint:
                 for j in range(len(y.universe.words)):
                     words[j] = gone if j == k else u64(0)
             else:
                 self._cut(why, words, position)
-            if not self._advance(words, position):
+            if not self._advance(why.numbers, words, position):
                 return
 
     def _lead_back(self, words: vec[u64], position: i64) -> None:
-        arcs, leading = self.layers[position].arcs, 3 * self.stride
+        layer, leading = self.layers[position], 3 * self.stride
         tails, heads = leading + self.starts[2 * position], leading + self.starts[2 * position + 2]
-        self.meter.spend(len(arcs) >> 3)
-        for at in range(i64(0), len(arcs), 3):
-            if _holds(words, 0, arcs[at + 1]) and _holds(words, heads, arcs[at + 2]):
-                words[tails + (arcs[at] >> 6)] |= bit(arcs[at])
+        arcs, starts = layer.sorted_arcs, layer.by_value
+        followed: i64 = 0
+        for k in range(len(self.scope[position].universe.words)):
+            left = words[k]
+            while left != 0:
+                value = (k << 6) + lowest(left)
+                left &= left - 1
+                followed += starts[value + 1] - starts[value]
+                for at in range(2 * starts[value], 2 * starts[value + 1], 2):
+                    if _holds(words, heads, arcs[at + 1]):
+                        words[tails + (arcs[at] >> 6)] |= bit(arcs[at])
+        self.meter.spend(1 + (followed >> 1))
+
+    def _list_leaving(self, leaving: Stack, words: vec[u64], position: i64) -> None:
+        """Where the arcs from the reached nodes lie in the layer."""
+        starts = self.layers[position].by_source
+        leaving.size = 0
+        for k in range(words_for(len(starts) - 1)):
+            left = words[self.stride + k]
+            while left != 0:
+                node = (k << 6) + lowest(left)
+                left &= left - 1
+                for arc in range(starts[node], starts[node + 1]):
+                    leaving.push(3 * arc)
 
     def _cut(self, why: Reason, words: vec[u64], position: i64) -> None:
         """Cites the values that would lead from a reached node to the end, and leaves the rest."""
@@ -128,19 +178,21 @@ class LayeredGraph(Propagator):
         heads = 3 * stride + self.starts[2 * position + 2]
         for j in range(len(x.universe.words)):
             words[j] = 0
-        for at in range(i64(0), len(arcs), 3):
-            if _holds(words, stride, arcs[at]) and _holds(words, heads, arcs[at + 2]):
+        for place in range(why.numbers.size):
+            at = why.numbers.items[place]
+            if _holds(words, heads, arcs[at + 2]):
                 words[arcs[at + 1] >> 6] |= bit(arcs[at + 1])
         for j in range(len(x.universe.words)):
             why.lost(x, j, words[j])
             words[j] = view_at_root(why, x, x.universe, j) & ~words[j]
 
-    def _advance(self, words: vec[u64], position: i64) -> bool:
+    def _advance(self, leaving: Stack, words: vec[u64], position: i64) -> bool:
         """False if no node of the next layer is reached."""
         arcs, stride = self.layers[position].arcs, self.stride
-        self.meter.spend((len(arcs) + stride) >> 2)
-        for at in range(i64(0), len(arcs), 3):
-            if _holds(words, stride, arcs[at]) and _holds(words, 0, arcs[at + 1]):
+        self.meter.spend(leaving.size + (stride >> 2))
+        for place in range(leaving.size):
+            at = leaving.items[place]
+            if _holds(words, 0, arcs[at + 1]):
                 words[2 * stride + (arcs[at + 2] >> 6)] |= bit(arcs[at + 2])
         reached: u64 = 0
         for j in range(stride, 2 * stride):

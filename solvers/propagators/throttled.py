@@ -5,13 +5,14 @@ from typing import Final
 from mypy_extensions import i64
 
 from solvers.engine.network import Network
-from solvers.engine.propagator import COSTLY, Propagator
+from solvers.engine.propagator import COSTLY
 from solvers.engine.variable import Variable
+from solvers.propagators.lazy import Deferrable
 
 LONGEST_REST: Final[i64] = 100  # calls
 
 
-class Throttled(Propagator):
+class Throttled(Deferrable):
     """While it is `optional`, other code enforces the relation: `strengthen` only prunes more.
 
     For each `patience` checks that it has spent in vain, it sits out one call after each that it

@@ -50,6 +50,10 @@ def _translated(x: Variable, offset: i64, universe: Universe, k: i64) -> u64:
         return window(x, start) & bits_upto(last)
     if offset == 0 and x.universe is universe and not x.huge:
         return x.mask(k)
+    if x.huge:
+        bottom, top = universe.value(first) - offset, universe.value(last) - offset
+        if x.count_between(bottom, top) == top - bottom + 1:
+            return bits_upto(last)
     word: u64 = 0
     if x.size <= last - first:
         bottom, top = universe.value(first) - offset, universe.value(last) - offset

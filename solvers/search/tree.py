@@ -207,6 +207,14 @@ class Search:
 
     def _decide(self, arm: Arm, x: Variable) -> None:
         value = self._value(arm, x)
+        while x.lazy and self.brancher.resumed is None and x.vetoed(value):
+            self.state.begin_branch()
+            if not self._propagate():
+                self._blame(arm)
+                return
+            if x.size == 1:
+                return
+            value = self._value(arm, x)
         low, high = value, value
         if arm.clauses and x.size > BOUNDS_FIRST and x.lo < value < x.hi:
             above = value - x.lo > x.hi - value

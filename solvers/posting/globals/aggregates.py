@@ -2,9 +2,9 @@
 
 from solvers.model.globals import Extremum, Sum
 from solvers.posting.builder import Builder
+from solvers.posting.long_lists import post_extreme
 from solvers.posting.registry import post
 from solvers.posting.translation.sums import LinearForm
-from solvers.propagators.arithmetic import Extreme
 
 
 @post.register
@@ -20,4 +20,4 @@ def _(constraint: Extremum, b: Builder) -> None:
     terms = list(dict.fromkeys(b.variables(constraint.terms)))
     best = max if constraint.maximum else min
     low, high = best(x.lo for x in terms), best(x.hi for x in terms)
-    Extreme(b.network, terms, b.result(constraint.condition, low, high), constraint.maximum)
+    post_extreme(terms, b.result(constraint.condition, low, high), constraint.maximum, b)

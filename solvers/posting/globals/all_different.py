@@ -9,9 +9,13 @@ from solvers.model.domain import Domain
 from solvers.model.expressions import Var
 from solvers.model.globals import AllDifferent, AllDifferentLists
 from solvers.posting.builder import Builder
-from solvers.posting.globals.numbering import common_universe, numbered
+from solvers.posting.globals.numbering import common_universe, numbered, reachable
+from solvers.posting.long_lists import MAX_VALUES, deferral, is_long
 from solvers.posting.registry import post
-from solvers.propagators.all_different import Distinct, DistinctLists
+from solvers.propagators.all_different import Distinct
+from solvers.propagators.capacities import Capacities
+from solvers.propagators.distinct_lists import DistinctLists
+from solvers.propagators.lazy import Deferral
 
 
 @post.register
@@ -34,7 +38,26 @@ def distinct(terms: Sequence[tuple[Variable, int]], excepting: Sequence[int], b:
     else:
         terms = narrow + [term for term in terms if term[0].size > limit]
     scope, offsets = [x for x, _ in terms], [offset for _, offset in terms]
-    Distinct(b.network, scope, offsets, list(excepting), len(narrow), universe)
+    lazily = deferral(scope, len(scope), b) if is_long(len(scope)) else None
+    if lazily and not distinct_lazily(terms, excepting, lazily, b):
+        lazily = None
+    Distinct(b.network, scope, offsets, list(excepting), len(narrow), universe).deferral = lazily
+
+
+def distinct_lazily(
+    terms: Sequence[tuple[Variable, int]], excepting: Sequence[int], lazily: Deferral, b: Builder
+) -> bool:
+    """Each value has room for one term. False, with nothing posted, if the values are too many."""
+    values = numbered(reachable(terms))
+    if values.count > MAX_VALUES:
+        return False
+    lows, highs = [0] * values.count, [1] * values.count
+    for index in map(values.index, excepting):
+        if index >= 0:
+            highs[index] = len(terms)
+    scope, offsets, weights = [x for x, _ in terms], [k for _, k in terms], [1] * len(terms)
+    Capacities(b.network, lazily, scope, offsets, weights, values, True, lows, highs, [], [])
+    return True
 
 
 def _except_repeats(

@@ -7,11 +7,14 @@ from solvers.engine.variable import Variable
 from solvers.model.constraint import Condition
 from solvers.model.domain import Domain
 from solvers.model.expressions import Call, Expr, Var
-from solvers.model.globals import BinLoads, BinPacking
+from solvers.model.globals import BinLoads, BinPacking, Sum
 from solvers.posting.builder import Builder
+from solvers.posting.globals.numbering import numbered
+from solvers.posting.long_lists import deferral, is_long
 from solvers.posting.registry import post
 from solvers.posting.reification import predicate
 from solvers.propagators.bin_packing import Pack
+from solvers.propagators.capacities import Capacities
 
 MAX_BINS_AN_ITEM = 64  # with more bin numbers than that, comparing items is cheaper than loads
 
@@ -52,7 +55,8 @@ def _post_loads(
     b: Builder,
 ) -> None:
     if min(sizes, default=0) >= 0:
-        _pack(items, sizes, bins, [b.result(each, 0, sum(sizes)) for each in conditions], b)
+        total = sum(sizes)
+        _pack(items, sizes, bins, [b.result(each, 0, total) for each in conditions], b)
     else:
         for load, condition in zip(_loads(items, sizes, bins, b), conditions, strict=True):
             b.require(condition.on(load))
@@ -63,8 +67,8 @@ def _loads(items: list[Variable], sizes: Sequence[int], bins: range, b: Builder)
 
     def side(sign: int) -> list[Expr]:
         part = [max(0, sign * size) for size in sizes]
-        b.guard(sum(part))
-        loads = [b.fresh(Domain.between(0, sum(part))) for _ in bins]
+        span = Domain.between(0, sum(part))
+        loads = [b.fresh(span) for _ in bins]
         _pack(items, part, bins, loads, b)
         return [Var(load.id) for load in loads]
 
@@ -81,4 +85,16 @@ def _pack(
     for x, size in zip(items, sizes, strict=True):
         if size > 0:
             merged[x] += size
-    Pack(b.network, list(merged), list(merged.values()), loads, bins.start)
+    items, weights, lazily = list(merged), list(merged.values()), None
+    if is_long(2 * len(items)):  # sooner than other lists, since a pass reads each item's bins
+        lazily = deferral(items, len(bins), b)
+        numbers = numbered(Domain.between(bins.start, bins.stop - 1))
+        offsets, lows, highs = [0] * len(items), [0] * len(bins), [x.hi for x in loads]
+        every = list(range(len(bins)))
+        Capacities(
+            b.network, lazily, items, offsets, weights, numbers, True, lows, highs, every, loads
+        )
+        names = tuple(Var(x.id) for x in loads)
+        post(Sum(names, (1,) * len(names), Condition("eq", sum(weights))), b)
+    if lazily is None or lazily.affordable:
+        Pack(b.network, items, weights, loads, bins.start).deferral = lazily

@@ -4,8 +4,10 @@ from solvers.model.domain import Domain
 from solvers.model.expressions import Var
 from solvers.model.globals import AllDifferent, Circuit
 from solvers.posting.builder import Builder
+from solvers.posting.long_lists import deferral, is_long
 from solvers.posting.registry import post
 from solvers.propagators.circuit import Connected, NoSubtour
+from solvers.propagators.paths import Paths
 
 
 @post.register
@@ -22,5 +24,9 @@ def _(constraint: Circuit, b: Builder) -> None:
         size = b.variable(constraint.size)
         b.insist(size.set_min(2))
     post(AllDifferent(tuple(Var(x.id) for x in successors)), b)
-    NoSubtour(b.network, successors, base, size)
-    Connected(b.network, successors, base)
+    lazily = deferral(successors, count, b) if is_long(count) else None
+    if lazily:
+        Paths(b.network, lazily, successors, base, size)
+    if lazily is None or lazily.affordable:
+        NoSubtour(b.network, successors, base, size).deferral = lazily
+        Connected(b.network, successors, base).deferral = lazily

@@ -5,6 +5,7 @@ from solvers.model.domain import Domain
 from solvers.model.expressions import Call, Expr, Var, join
 from solvers.model.globals import Extremum, ExtremumArg
 from solvers.posting.builder import Builder
+from solvers.posting.long_lists import is_long
 from solvers.posting.registry import post
 from solvers.propagators.extremum_arg import ArgMax
 
@@ -26,11 +27,11 @@ def _extremum_arg(constraint: ExtremumArg, b: Builder) -> None:
     else:
         index = b.result(condition, start, end)
     b.insist(index.set_min(start) and index.set_max(end))
-    sign = 1 if constraint.maximum else -1
+    sign, long = 1 if constraint.maximum else -1, is_long(count)
     if rank == "last":
-        ArgMax(b.network, terms[::-1], index, end, -1, sign, True)
+        ArgMax(b.network, terms[::-1], index, end, -1, sign, True, long)
     else:
-        ArgMax(b.network, terms, index, -start, 1, sign, rank == "first")
+        ArgMax(b.network, terms, index, -start, 1, sign, rank == "first", long)
 
 
 def _some_tie(constraint: ExtremumArg, b: Builder) -> None:

@@ -6,7 +6,14 @@ from math import prod
 from solvers.engine.variable import Variable
 from solvers.model.globals import NoOverlap
 from solvers.posting.builder import Builder
-from solvers.posting.globals.resources import guard_times, needs_orders, post_machine, post_resource
+from solvers.posting.globals.resources import (
+    guard_times,
+    needs_orders,
+    post_grid,
+    post_machine,
+    post_resource,
+)
+from solvers.posting.long_lists import is_long
 from solvers.posting.registry import post
 from solvers.posting.reification import impose
 from solvers.propagators.no_overlap import Boxes
@@ -24,14 +31,17 @@ def _(constraint: NoOverlap, b: Builder) -> None:
     flat = list(chain(*origins)), list(chain(*lengths))
     guard_times(*flat, b)
     solid = [i for i, box in enumerate(lengths) if all(length.lo > 0 for length in box)]
-    if dimensions > 1 or len(solid) < len(origins):
-        Boxes(b.network, *flat, dimensions, constraint.zero_ignored)
+    starts = [[origins[i][d] for i in solid] for d in range(dimensions)]
+    sizes = [[lengths[i][d] for i in solid] for d in range(dimensions)]
+    lazily = None
+    if dimensions == 2 and len(solid) == len(origins) and is_long(len(solid)):
+        lazily = post_grid(starts, sizes, [1] * len(solid), 1, b)
+    if (dimensions > 1 or len(solid) < len(origins)) and (lazily is None or lazily.affordable):
+        Boxes(b.network, *flat, dimensions, constraint.zero_ignored).deferral = lazily
         if needs_orders(flat[0], len(origins)):
             impose(constraint, b)
     if len(solid) < 2:
         return
-    starts = [[origins[i][d] for i in solid] for d in range(dimensions)]
-    sizes = [[lengths[i][d] for i in solid] for d in range(dimensions)]
     if dimensions == 1:
         post_machine(starts[0], sizes[0], b)
     elif len(solid) > 2:

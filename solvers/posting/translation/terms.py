@@ -7,9 +7,10 @@ from solvers.model.expressions import Call, Expr, Param, Var
 from solvers.posting.builder import Builder
 from solvers.posting.expressions.analysis import Leaf, abstract, combine, gather, variables_in
 from solvers.posting.expressions.normal import apply, compare, connect, is_predicate, negation
+from solvers.posting.long_lists import post_extreme
 from solvers.posting.translation import recipes, sums
 from solvers.posting.translation.tables import post_table
-from solvers.propagators.arithmetic import Absolute, Extreme, Product
+from solvers.propagators.arithmetic import Absolute, Product
 
 
 def variable(b: Builder, expr: Expr) -> Variable:
@@ -82,7 +83,7 @@ def equate(b: Builder, expr: Call, result: Variable | None = None) -> Variable:
             equal = compare("eq", Var(result.id), b.resolve(Var(branch.id)))
             b.clause([b.literal(untaken), b.literal(equal)])
     else:
-        Extreme(b.network, list(dict.fromkeys(operands)), result, op == "max")
+        post_extreme(list(dict.fromkeys(operands)), result, op == "max", b)
     return result
 
 

@@ -18,6 +18,8 @@ from solvers.model.globals import (
 )
 from solvers.model.globals.connection import Rank
 
+MAX_LINKS = 1000  # of a list with a value, each of which wakes at every change to that value
+
 
 def extremum(form: Form) -> list[Constraint]:
     terms, maximum = _some_terms(form), form.element.tag == "maximum"
@@ -67,6 +69,9 @@ def channel(form: Form) -> list[Constraint]:
     if not form.has("value"):
         return [Channel(left, left, left_start, left_start)]
     value = form.term("value")
+    if len(left) > MAX_LINKS:
+        one = Condition("eq", 1)
+        return [Element(left, value, one, left_start), Count(left, (1,), one)]
     links = [
         Intension(Call("iff", (Call("eq", (term, 1)), Call("eq", (value, position)))))
         for position, term in enumerate(form.each(left), left_start)
