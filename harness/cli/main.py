@@ -30,6 +30,7 @@ COMMANDS = {
     "export": "export",
     "generate": "generate",
     "train": "train",
+    "tune": "tune",
     "landscape": "landscape",
     "study": "study",
 }

@@ -37,6 +37,13 @@ ModelOptions = Annotated[
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A results folder.")]
 
 
+def share_or_file(text: str | None) -> float | str | None:
+    try:
+        return float(text or "")
+    except ValueError:
+        return text
+
+
 def assignments(option: str, texts: list[str]) -> dict[str, str]:
     found = {}
     for text in texts:

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from harness.cli.options import share_or_file
 from solvers.configuration import parse_settings
 
 _PART = "a share of the suite, or an experiment file with the instances."
@@ -54,8 +55,8 @@ def command(
             experiment,
             out,
             settings=parse_settings(settings or []),
-            test=_share_or_file(test),
-            validation=_share_or_file(validation),
+            test=share_or_file(test),
+            validation=share_or_file(validation),
             repeats=repeats,
             seed=seed,
             clock=clock,
@@ -69,10 +70,3 @@ def command(
         raise typer.Exit(130) from None
     print(training.render(format), flush=True)
     print(f"Wrote {out}. Tables and figures are in {training.save_report()}", file=sys.stderr)
-
-
-def _share_or_file(text: str | None) -> float | str | None:
-    try:
-        return float(text or "")
-    except ValueError:
-        return text

@@ -5,6 +5,7 @@ import re
 import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from solvers.errors import InputError, unknown
 
@@ -42,6 +43,11 @@ def fill(words: Iterable[str], values: Mapping[str, object], *, final: bool) -> 
         return match[1] if final and match[1][0] == "{" else match[0]
 
     return [_FIELD.sub(replace, word) for word in words]
+
+
+def literal(value: Any) -> Any:
+    """A value whose braces `fill` will not take for a placeholder."""
+    return _FIELD.sub(r"{\g<0>}", value) if isinstance(value, str) else value
 
 
 def show(value: object) -> str:

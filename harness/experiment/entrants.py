@@ -1,6 +1,7 @@
 """The entrants of an experiment, resolved and given an identity."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from difflib import get_close_matches
 from itertools import product
 from typing import Any
@@ -41,9 +42,11 @@ def resolve_entrant(name: str, experiment: Experiment, limits: Limits) -> Iterat
     """One of the listed names, which a sweep makes several entrants."""
     table = experiment.entrant.get(name, EntrantTable())
     try:
-        if table.command or (table.config or name) in PEERS:
-            for label, options in _sweep(name, table.options):
-                yield _external(label, table.config or name, table, options, experiment, limits)
+        if is_external(name, table):
+            usual = {key: commands.literal(one.usual) for key, one in table.tune.items()}
+            for label, options in _sweep(name, usual | table.options):
+                one = _external(label, table.config or name, table, options, experiment, limits)
+                yield _tuned_on(one, table)
         else:
             shuffle = {"shuffle": True} if experiment.shuffle else {}
             natives = [
@@ -51,12 +54,24 @@ def resolve_entrant(name: str, experiment: Experiment, limits: Limits) -> Iterat
                 for label, options in _sweep(name, shuffle | experiment.options | table.options)
             ]
             _require_effects(table.options, natives)
-            yield from natives
+            yield from (_tuned_on(one, table) for one in natives)
     except InputError as error:
         others = {*PEERS, *experiment.entrant}
         if name not in others and get_close_matches(name, others, cutoff=0.7):
             raise InputError(unknown("entrant", name, others)) from error
         raise InputError(f"entrant {name!r}: {error}") from error
+
+
+def is_external(name: str, table: EntrantTable) -> bool:
+    return bool(table.command) or (table.config or name) in PEERS
+
+
+def _tuned_on(entrant: Entrant, table: EntrantTable) -> Entrant:
+    if not table.tuned_on:
+        return entrant
+    definition = entrant.facts.definition
+    seen = {"trained_on": sorted({*table.tuned_on, *definition.get("trained_on", ())})}
+    return replace(entrant, facts=replace(entrant.facts, definition=definition | seen))
 
 
 def _sweep(name: str, options: Mapping[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:

@@ -1,5 +1,6 @@
 """Reading an experiment file, and saying on which line it is wrong."""
 
+import os
 import re
 import tomllib
 from collections.abc import Iterator, Sequence
@@ -30,7 +31,10 @@ def load_experiment(path: Path | str) -> Experiment:
         raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from error
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: not valid TOML: {error}") from error
-    origin = {"base": path.parent.resolve(), "source": str(path), "text": text}
+    base = data.pop("base", ".")
+    if not isinstance(base, str) or not os.path.isdir(path.parent / base):  # noqa: PTH112 (too long)
+        raise InputError(f"{_place(str(path), text, ['base'])}: base: {base!r} is not a folder")
+    origin = {"base": (path.parent / base).resolve(), "source": str(path), "text": text}
     for key in origin.keys() & data.keys():
         raise InputError(f"{_place(str(path), text, [key])}: unknown key {key!r}")
     try:
@@ -39,7 +43,7 @@ def load_experiment(path: Path | str) -> Experiment:
         first = invalid.errors()[0]
         keys = [key for key in first["loc"] if isinstance(key, str)]
         cause = first["msg"].removeprefix("Value error, ").replace("Input should", "should")
-        if first["type"] == "unknown_key":
+        if first["type"] == "at_key":
             keys.append(first["ctx"]["key"])
         elif keys:
             cause = f"{'.'.join(keys)}: {cause}"

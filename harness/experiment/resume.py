@@ -10,7 +10,7 @@ from harness.entrants import Entrant, Native
 from harness.experiment.plan import Plan
 from harness.experiment.suite import Instance
 from harness.store.database import history
-from harness.store.records import Ending, Limits
+from harness.store.records import Ending, Kind, Limits
 from harness.store.writer import Writer
 
 Key = tuple[int, int, int]  # the rows of an instance and an entrant, and a seed
@@ -82,10 +82,15 @@ class Tried(NamedTuple):
     checks: int | None
     nodes: int | None
     plays: dict[str, int]
+    outcome: Ending
+    verified: bool
+    objective: int | None
+    violated: int | None
+    kind: Kind | None
 
 
 class Ledger:
-    """`reconcile` for native entrants that join a few at a time: each stored run is read once."""
+    """`reconcile` for entrants that join a few at a time: each stored run is read once."""
 
     def __init__(self, writer: Writer, limits: Limits) -> None:
         self.writer = writer
@@ -97,7 +102,7 @@ class Ledger:
         self, entrants: Sequence[Native], instances: Sequence[Instance], seeds: Sequence[int]
     ) -> list[tuple[Instance, Entrant, int]]:
         """Admits the entrants, and gives the runs that they lack."""
-        self._catch_up()
+        self.catch_up()
         distinct = {self.writer.admit(entrant.facts): entrant for entrant in entrants}
         return [
             (instance, entrant, seed)
@@ -109,14 +114,19 @@ class Ledger:
         self, entrant: Native, instances: Sequence[Instance], seeds: Sequence[int]
     ) -> list[list[Tried]]:
         """By instance and seed, once none is pending."""
-        self._catch_up()
+        self.catch_up()
         row = self.writer.admit(entrant.facts)
         return [[self._runs[one.facts.hash, row, seed] for seed in seeds] for one in instances]
 
-    def _catch_up(self) -> None:
+    def find(self, row: int, instance: Instance, seed: int) -> Tried | None:
+        """The run of an entrant that the writer has admitted, as of the latest `catch_up`."""
+        return self._runs.get((instance.facts.hash, row, seed))
+
+    def catch_up(self) -> None:
         limits = history.limits_by_row(self.writer.database)
         stored = history.runs_after(self.writer.database, self._last)
-        for run, content, entrant, seed, limit, outcome, hit, plays, *used in stored:
+        for run, content, entrant, seed, limit, outcome, hit, plays, *rest in stored:
+            verified, objective, violated, kind, *used = rest
             self._last = run
             if not _objection(limits[limit], self._wanted, used, hit, ()):
                 cpu_s, wall_s, _, checks, nodes = used
@@ -127,6 +137,11 @@ class Ledger:
                     checks,
                     nodes,
                     json.loads(plays or "{}"),
+                    Ending(outcome),
+                    bool(verified),
+                    objective,
+                    violated,
+                    kind,
                 )
 
 

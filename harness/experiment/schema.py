@@ -2,7 +2,8 @@
 
 import os
 from collections import Counter
-from math import inf
+from graphlib import CycleError, TopologicalSorter
+from math import inf, isfinite, sqrt
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -49,6 +50,39 @@ def _options(options: dict[str, Any]) -> dict[str, Any]:
     return options
 
 
+def _end(value: Any) -> Any:
+    if type(value) not in (int, float) or not abs(value) <= 1e15:
+        raise ValueError(f"should be a number within ±10^15, not {value!r}")
+    return value
+
+
+def _values(values: list[Any]) -> list[Any]:
+    for value in values:
+        if not isinstance(value, str | int | float) or (
+            isinstance(value, float) and not isfinite(value)
+        ):
+            raise ValueError(f"a choice is text, a number, true or false, not {value!r}")
+    _words(values)
+    return _distinct(values)
+
+
+def _choices_alone(value: Any) -> Any:
+    if not isinstance(value, list | tuple | range | dict | ParameterTable):
+        raise ValueError(
+            "write a list of choices, or a range such as { low = 1, high = 10 }; "
+            "one fixed value belongs under `options`"
+        )
+    return value if isinstance(value, dict | ParameterTable) else {"choices": value}
+
+
+def _fault_at(key: str, words: str) -> PydanticCustomError:
+    """An error whose place is this key of the table."""
+    return PydanticCustomError("at_key", "{words}", {"words": words, "key": key})
+
+
+Value = str | int | float
+Values = Annotated[list[Any], BeforeValidator(_listed), AfterValidator(_values)]
+End = Annotated[Any, AfterValidator(_end)]
 Texts = Annotated[list[str], BeforeValidator(_listed)]
 Words = Annotated[list[str], BeforeValidator(_words)]
 Options = Annotated[dict[str, Any], AfterValidator(_options)]
@@ -68,7 +102,7 @@ class TomlTable(BaseModel):
                 words = unknown("key", key, cls.model_fields.keys() - {"base", "source", "text"})
                 if key in Experiment.model_fields:
                     words = f"the key {key!r} belongs above the first [table]"
-                raise PydanticCustomError("unknown_key", "{words}", {"words": words, "key": key})
+                raise _fault_at(key, words)
         return data
 
 
@@ -87,6 +121,73 @@ class LimitsTable(TomlTable):
         return self
 
 
+class ParameterTable(TomlTable):
+    """What `arena tune` may give an option: `choices`, or a number from `low` to `high`. It applies
+    only `when` each of those other parameters has one of the listed values."""
+
+    choices: Values = []
+    low: End = None
+    high: End = None
+    log: Annotated[bool, Field(strict=True)] = False
+    when: dict[str, Values] = {}
+
+    @property
+    def whole(self) -> bool:
+        return type(self.low) is type(self.high) is int
+
+    @property
+    def usual(self) -> Any:
+        """The first choice, or the middle of the range."""
+        if self.choices:
+            return self.choices[0]
+        return self.rounded(sqrt(self.low * self.high) if self.log else (self.low + self.high) / 2)
+
+    def rounded(self, number: float) -> int | float:
+        """To as few digits as still tell a hundred places in the range apart."""
+        if self.whole:
+            return int(min(max(round(number), self.low), self.high))
+        more = len(str(int(max(abs(self.low), abs(self.high)) / (self.high - self.low)))) - 1
+        return float(min(max(float(f"{number:.{3 + more}g}"), self.low), self.high))
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if "choices" in self.model_fields_set:
+            if self.model_fields_set & {"low", "high", "log"}:
+                raise ValueError("give either `choices`, or `low` and `high`")
+            if len(self.choices) < 2:
+                raise ValueError("give two or more choices; one value belongs under `options`")
+        elif self.low is None or self.high is None:
+            raise ValueError("give both `low` and `high`, or else `choices`")
+        elif self.low >= self.high:
+            raise ValueError(f"low = {self.low} must lie below high = {self.high}")
+        elif self.log and self.low <= 0:
+            raise ValueError(f"with log = true, low must lie above 0, unlike {self.low}")
+        return self
+
+
+def _conditions_first(space: dict[str, ParameterTable]) -> dict[str, ParameterTable]:
+    for name, parameter in space.items():
+        for other, values in parameter.when.items():
+            if other not in space:
+                raise _fault_at(name, f"{name}: `when` has an {unknown('parameter', other, space)}")
+            if not (choices := space[other].choices):
+                raise _fault_at(name, f"{name}: `when` takes a choice, and {other} is a range")
+            if not values or any(value not in choices for value in values):
+                raise _fault_at(name, f"{name}: `when` takes values of {other}, out of {choices}")
+    try:
+        order = list(TopologicalSorter({n: one.when for n, one in space.items()}).static_order())
+    except CycleError as error:
+        circle = error.args[1]
+        raise _fault_at(circle[0], f"`when` goes in a circle: {', '.join(circle)}") from None
+    return {name: space[name] for name in order}
+
+
+Space = Annotated[
+    dict[str, Annotated[ParameterTable, BeforeValidator(_choices_alone)]],
+    AfterValidator(_conditions_first),
+]
+
+
 class EntrantTable(TomlTable):
     """A `command`, or else a `config`: native, or a peer. `config` defaults to the table's name."""
 
@@ -98,6 +199,8 @@ class EntrantTable(TomlTable):
     program: str | None = None
     files: Texts = []
     input: Literal["xcsp3", "original"] = "xcsp3"
+    tune: Space = {}
+    tuned_on: Texts = []  # the hashes of instances, which reports then leave out
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:

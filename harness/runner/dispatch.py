@@ -53,9 +53,13 @@ def _split(head: Job, result: Result) -> tuple[list[tuple[Job, Run]], list[Job]]
 
 
 def dispatch(
-    pool: Pool, work: Iterable[Job], stop: Callable[[], bool]
+    pool: Pool, work: Iterable[Job], stop: Callable[[], bool], *, adaptive: bool = False
 ) -> Iterator[list[tuple[Job, Run | Lost]]]:
-    """Yields what has finished, at least every TICK. A lost job is first tried again."""
+    """Yields what has finished, at least every TICK. A lost job is first tried again.
+
+    `adaptive` work depends on the results, so they come before it is asked for more. It may have
+    no job now and some later, and is over once it has none while nothing runs.
+    """
     fresh = iter(work)
     again: deque[Job] = deque()
     losses: Counter[Job] = Counter()
@@ -63,6 +67,9 @@ def dispatch(
     flying = 0
     finished: list[tuple[Job, Run | Lost]] = []
     while not stop():
+        if adaptive:
+            yield finished
+            finished = []
         while pool.has_room() and (job := again.popleft() if again else next(fresh, None)):
             pool.submit(job)
             flying += 1

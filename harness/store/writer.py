@@ -174,7 +174,10 @@ class Writer:
 
     def admit(self, entrant: EntrantFacts) -> int:
         """Lets `add` store the runs of an entrant outside the experiment. Returns its row."""
-        self.entrant_ids[entrant.name] = self._row("entrants", _entrant_row(entrant))
+        values = _entrant_row(entrant)
+        same = self.database.execute(f"SELECT id FROM entrants WHERE {_matching(values)}", values)
+        row = next((row for (row,) in same.fetchall() if not self.changed_programs.get(row)), None)
+        self.entrant_ids[entrant.name] = row or self._insert("entrants", values)
         return self.entrant_ids[entrant.name]
 
     def _enrol(
@@ -218,8 +221,11 @@ class Writer:
         found = self.database.execute(query, values).fetchone()
         return int(found[0]) if found else self._insert(table, values)
 
-    def add(self, instance: str, entrant: str, seed: int, run: Run) -> int:
-        """Stores a run under the names given to `begin`, and returns its id."""
+    def add(
+        self, instance: str, entrant: str, seed: int, run: Run, limits: Limits | None = None
+    ) -> int:
+        """Stores a run under the names given to `begin`, and returns its id. It had the limits
+        given there, unless these are others."""
         row = self.instance_ids[instance]
         if run.hardware not in self._hardware:
             self._hardware[run.hardware] = self._row("hardware", {"description": run.hardware})
@@ -234,7 +240,7 @@ class Writer:
                 "instance": row,
                 "entrant": self.entrant_ids[entrant],
                 "seed": seed,
-                "limits": self._limits,
+                "limits": self._row("limits", asdict(limits)) if limits else self._limits,
                 "hardware": self._hardware[run.hardware],
                 "status": run.status.value,
                 "outcome": run.outcome.value,

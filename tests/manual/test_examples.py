@@ -26,6 +26,7 @@ NOT_RUN = {
     ".PUBLISHED": STUDY,
     "--scheduler tls://": "needs a scheduler; tests/runner starts one",
     "[cluster]\n": "needs a batch system; tests/runner has a stand-in",
+    "3600": "takes an hour; tests/tuning tunes for a moment",
     "mine.jar": "needs the reader's own jars",
 }
 # Replaced before running, to keep the size small or to name a file that is there.

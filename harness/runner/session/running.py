@@ -2,13 +2,13 @@
 
 import platform
 import time
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from harness.entrants import External, Native, programs
+from harness.entrants import Entrant, External, Native, programs
 from harness.experiment.entrants import resolve_entrants
 from harness.experiment.file import blaming
 from harness.experiment.plan import Plan
@@ -26,7 +26,7 @@ from harness.runner.session.interruption import deferred_signals
 from harness.runner.session.limits import effective_limits, require_walltime
 from harness.store.database.connection import MALFORMED, explained
 from harness.store.database.hashes import Hashes, digest, same_writing, stamp
-from harness.store.records import Ending
+from harness.store.records import Ending, Run
 from harness.store.writer import Writer
 from harness.version import arena_version
 from solvers.errors import InputError, unknown
@@ -203,35 +203,52 @@ def execute(
 ) -> tuple[int, int]:
     """Returns the numbers of runs stored and lost."""
     ran = lost = 0
+    work = in_batches(jobs_of(plan)) if batches else jobs_of(plan)
+    with display.progress(plan), closing(storing(plan, dispatch(pool, work, stop), writer)) as ends:
+        for job, result in ends:
+            if isinstance(result, Lost):
+                lost += 1
+                display.say(f"Not stored: {job}: {result.cause}")
+            else:
+                ran += 1
+                display.advance(job, result)
+    return ran, lost
+
+
+def storing(
+    plan: Plan, dispatched: Iterable[list[tuple[Job, Run | Lost]]], writer: Writer
+) -> Generator[tuple[Job, Run | Lost]]:
+    """Stores each run and passes it on, as long as its instance and its code have not changed."""
     known = {one.path: (one.stamp, one.facts.hash) for one in plan.instances}
-    code = {path: made for entrant in plan.entrants for path, made in entrant.files.items()}
-    known.update((path, (made, digest(path))) for path, made in code.items())
+
+    def know(entrant: Entrant) -> None:
+        for path, made in entrant.files.items():
+            if path not in known:
+                known[path] = made, digest(path)
+
+    for entrant in plan.entrants:
+        know(entrant)
     writer.commit()
     committed = time.monotonic()
-    with display.progress(plan):
-        try:
-            work = in_batches(jobs_of(plan)) if batches else jobs_of(plan)
-            for finished in dispatch(pool, work, stop):
-                for job, result in finished:
-                    for path in (job.path, *job.entrant.files):
-                        if isinstance(path, Path):
-                            known[path] = _unchanged(path, *known[path])
-                    if isinstance(job.entrant, External):
-                        ran_too = {} if isinstance(result, Lost) else result.programs
-                        _note_programs(job.entrant, ran_too, writer)
-                    if isinstance(result, Lost):
-                        lost += 1
-                        display.say(f"Not stored: {job}: {result.cause}")
-                    else:
-                        writer.add(job.instance, job.entrant.facts.name, job.seed, result)
-                        ran += 1
-                        display.advance(job, result)
-                if time.monotonic() - committed > COMMIT_S:
-                    writer.commit()
-                    committed = time.monotonic()
-        finally:
-            writer.commit()
-    return ran, lost
+    try:
+        for finished in dispatched:
+            for job, result in finished:
+                know(job.entrant)
+                for path in (job.path, *job.entrant.files):
+                    if isinstance(path, Path):
+                        known[path] = _unchanged(path, *known[path])
+                if isinstance(job.entrant, External):
+                    ran_too = {} if isinstance(result, Lost) else result.programs
+                    _note_programs(job.entrant, ran_too, writer)
+                if not isinstance(result, Lost):
+                    own = None if job.limits == plan.limits else job.limits
+                    writer.add(job.instance, job.entrant.facts.name, job.seed, result, own)
+                yield job, result
+            if time.monotonic() - committed > COMMIT_S:
+                writer.commit()
+                committed = time.monotonic()
+    finally:
+        writer.commit()
 
 
 def _note_programs(entrant: External, ran: Mapping[str, str], writer: Writer) -> None:

@@ -56,10 +56,11 @@ def tried_to_confirm(database: sqlite3.Connection, entrant: int, limits: Limits)
 
 def runs_after(database: sqlite3.Connection, after: int) -> Iterator[tuple[Any, ...]]:
     """The runs past an id, oldest first: id, the instance's hash, the entrant's row, seed, the row
-    of its limits, outcome, stopped_by, plays as JSON or None, and what it used of `LIMITS`."""
+    of its limits, outcome, stopped_by, plays as JSON or None, verified, objective, violated,
+    the instance's kind, and what it used of `LIMITS`."""
     return database.execute(
         f"""SELECT runs.id, hash, entrant, seed, limits, outcome, stopped_by, plays,
-                   {", ".join(LIMITS)}
+                   verified, objective, violated, kind, {", ".join(LIMITS)}
             FROM runs JOIN instances ON instance = instances.id LEFT JOIN details ON run = runs.id
             WHERE runs.id > ? AND NOT confirming ORDER BY runs.id""",
         (after,),
