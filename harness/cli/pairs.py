@@ -15,6 +15,7 @@ def command(
     partner: Annotated[
         str | None, typer.Option("--with", metavar="ENTRANT", help="Rank this entrant's partners.")
     ] = None,
+    arms: Annotated[int, typer.Option(help="How many entrants to recommend.")] = 2,
     clock: options.Clock = None,
     time_limit: options.TimeLimit = None,
     entrant: options.Entrants = None,
@@ -40,5 +41,5 @@ def command(
         with_training=with_training,
     )
     require("format", [format], output.FORMATS)
-    advice = Advice(*folders, selection=selection, partner=partner)
+    advice = Advice(*folders, selection=selection, partner=partner, arms=arms)
     print(advice.render(format, advice.write_experiment(out, force)), end="")

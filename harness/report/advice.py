@@ -1,4 +1,4 @@
-"""The Python counterpart of `arena pairs`: which two entrants to combine, and how sure that is."""
+"""The Python counterpart of `arena pairs`: which entrants to combine, and how sure that is."""
 
 import os
 import re
@@ -6,20 +6,21 @@ import shlex
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from harness.analysis import complementarity
+from harness.analysis import complementarity, power, teams
 from harness.document import output
 from harness.document.document import Document
 from harness.document.formats.plain import records
-from harness.document.parts import ResultTable, counted, number, span
+from harness.document.parts import ResultColumn, ResultTable, counted, number, span
 from harness.report.contents import findings, optimisation, tables
 from harness.report.contents.details import details
-from harness.report.follow_up import arm_settings, experiment_text
+from harness.report.follow_up import POLICIES, arm_settings, experiment_text, mix
 from harness.report.report import Report
 from harness.report.scoring.selection import Selection, require
 from harness.store.files import save
@@ -27,18 +28,41 @@ from solvers.errors import InputError
 
 FEWEST_SOLVED = 30
 FEWEST_TELLING = 10  # instances that some entrants solve and others do not
+FEWEST_MIXES = 6
 _FIGURES = ("heatmap", "limits")
 _SIDES = ("a", "b", "_a", "_b")
 
 
+def predictors_table(comparison: pd.DataFrame, units: str, *, measured: bool) -> ResultTable:
+    columns = [
+        ResultColumn("words", "Predictor", "text"),
+        ResultColumn("rho", "ρ with PAR2", "share", "max"),
+        ResultColumn("rho_gain", "ρ with the gain", "share", "max"),
+    ]
+    outcome = "that the pairs' combinations had" if measured else "estimated in shared time"
+    note = (
+        f"Spearman's ρ over the pairs, between a prediction from half of the {units} and, on the "
+        f"other half, the PAR2 {outcome}, or its gain over the better member. In shared time, each "
+        "of k arms runs k times slower."
+    )
+    frame = comparison.assign(words=comparison["predictor"].map(teams.PREDICTORS))
+    return ResultTable("What predicts a good pair", frame, columns, note)
+
+
 class Advice:
     def __init__(
-        self, *folders: Path | str, selection: Selection | None = None, partner: str | None = None
+        self,
+        *folders: Path | str,
+        selection: Selection | None = None,
+        partner: str | None = None,
+        arms: int = 2,
     ) -> None:
-        """With a `partner`, only the pairs that it is in."""
-        self.report = Report(*folders, selection=selection)
-        if len(self.report.grid.entrants) < 2:
+        """With a `partner`, only the pairs that it is in. `arms` is the size of the `team`."""
+        self.report, self.size = Report(*folders, selection=selection), arms
+        if (entrants := len(self.report.grid.entrants)) < 2:
             raise InputError("a pair takes two entrants, and these results have one")
+        if not 2 <= arms <= (most := min(entrants, teams.SHORTLIST)):
+            raise InputError(f"--arms goes from 2 to {most} here, unlike {arms}")
         self.partner = partner and self.report.selection.shown(partner)
         require("entrant", [self.partner] if self.partner else [], self.report.grid.entrants)
 
@@ -77,47 +101,105 @@ class Advice:
         settings = {name: arm_settings(results, name) for name in results.entrants}
         return {name: arm for name, arm in settings.items() if arm}
 
-    def _combinable(self, a: str, b: str) -> bool:
-        arms = self._arms
-        return a in arms and b in arms and arms[a] | {"config": ""} == arms[b] | {"config": ""}
+    def _combinable(self, *names: str) -> bool:
+        if not set(names) <= set(self._arms):
+            return False
+        first, *others = (self._arms[name] | {"config": ""} for name in names)
+        return all(one == first for one in others)
+
+    def _pools(self, size: int) -> list[list[str]]:
+        """Entrants that can be one bandit's arms, or else all; none has given a wrong answer."""
+        wrong = set(self.report.wrong["entrant"])
+        names = [name for name in self.report.grid.entrants if name not in wrong]
+        alike = {tuple(x for x in names if self._combinable(name, x)): None for name in names}
+        for pools in (alike, [names]):
+            fit = [x for x in pools if len(x) >= size and (not self.partner or self.partner in x)]
+            if fit:
+                return list(map(list, fit))
+        return []
+
+    def _candidates(self, size: int) -> list[teams.Team]:
+        first = [self.partner] if self.partner else []
+        shortlists = (teams.shortlist(self.report.grid, x, first) for x in self._pools(size))
+        every = (team for names in shortlists for team in combinations(names, size))
+        return [team for team in every if set(first) <= set(team)]
+
+    @cached_property
+    def _mixes(self) -> dict[teams.Team, str | None]:
+        """The pairs that predictors are judged on: those that have run combined, if enough have."""
+        grid = self.report.grid
+        pairs = [x for pool in self._pools(2) for x in combinations(teams.shortlist(grid, pool), 2)]
+        for policy in POLICIES:
+            named = {mix(policy, *turned): pair for pair in pairs for turned in (pair, pair[::-1])}
+            ran = {pair: name for name, pair in named.items() if name in grid.entrants}
+            if len(ran) >= FEWEST_MIXES:
+                return dict(ran.items())
+        return dict.fromkeys(pairs)
+
+    @cached_property
+    def predictors(self) -> pd.DataFrame:
+        """The best on held-out instances first. Empty if there are too few pairs to rank."""
+        if len(self._mixes) < 3 or self._by_bounds:
+            return pd.DataFrame(columns=["predictor", "rho", "rho_gain"])
+        return teams.compared(self.report.grid, self._mixes)
+
+    @property
+    def predictor(self) -> str:
+        return str(next(iter([*self.predictors["predictor"], *teams.PREDICTORS])))
 
     @cached_property
     def recommended(self) -> pd.Series | None:
-        """The highest p, among pairs that can be run and that can outdo the best single entrant.
+        """The best pair, as its row of `pairs`."""
+        if self._by_bounds:
+            return self._pair_in_bounds()
+        if not (candidates := self._candidates(2)):
+            return None
+        pair = teams.best_team(self.report.grid, candidates, self.predictor)
+        return self.pairs[self.pairs[["a", "b"]].isin(pair).all(axis=1)].iloc[0]
 
-        Two weak entrants may have a high p, yet solve less between them than a strong one alone.
-        """
-        pairs = self.bound_pairs if self._by_bounds else self.pairs
-        runnable = [self._combinable(a, b) for a, b in zip(pairs["a"], pairs["b"], strict=True)]
-        pairs = pairs[runnable] if any(runnable) else pairs
-        pairs = pairs[~pairs[["a", "b"]].isin(set(self.report.wrong["entrant"])).any(axis=1)]
-        if self._by_bounds:
-            strong = pairs[pairs["gap_together"] < np.fmin(pairs["gap_a"], pairs["gap_b"]).min()]
-        else:
-            strong = pairs[pairs["together"] > np.fmax(pairs["solved_a"], pairs["solved_b"]).max()]
+    def _pair_in_bounds(self) -> pd.Series | None:
+        """The highest p, among pairs that can be run and that can outdo the best single entrant."""
+        pairs, pools = self.bound_pairs, list(map(set, self._pools(2)))
+        both = zip(pairs["a"], pairs["b"], strict=True)
+        pairs = pairs[[any({a, b} <= pool for pool in pools) for a, b in both]]
+        strong = pairs[pairs["gap_together"] < np.fmin(pairs["gap_a"], pairs["gap_b"]).min()]
         pairs = (strong if len(strong) else pairs).head(1)
-        if self._by_bounds:
-            pairs = self.pairs.merge(pairs, on=["a", "b"], suffixes=("", "_bounds"))
+        pairs = self.pairs.merge(pairs, on=["a", "b"], suffixes=("", "_bounds"))
         return pairs.iloc[0] if len(pairs) else None
 
+    @cached_property
+    def team(self) -> list[str]:
+        """The recommended entrants; none if too few are free of wrong answers."""
+        if self.size == 2:
+            return [] if self.recommended is None else list(self.recommended[["a", "b"]])
+        if not (candidates := self._candidates(self.size)):
+            return []
+        if not self._by_bounds:
+            return list(teams.best_team(self.report.grid, candidates, self.predictor))
+        assert self.report.anytime
+        bounds = self.report.anytime.bounds
+        gaps = dict(zip(bounds.grid.entrants, bounds.gaps[:, :, bounds.bounded], strict=True))
+        return list(min(candidates, key=lambda team: np.min([gaps[x] for x in team], axis=0).sum()))
+
     def write_experiment(self, path: Path | None = None, force: bool = False) -> Path | None:
-        """Writes the experiment that runs the pair under uniform and UCB1, if it can be run."""
-        pair, results = self.recommended, self.report.folders[0]
-        if pair is None or not self._combinable(pair["a"], pair["b"]):
+        """Writes the experiment that runs the team under uniform and UCB1, if it can be run."""
+        team, results = self.team, self.report.folders[0]
+        if not team or not self._combinable(*team):
             if path:
-                raise InputError(
-                    f"{path}: not written: no two entrants here can be a bandit's arms"
-                )
+                count = "two" if self.size == 2 else self.size
+                cause = f"no {count} entrants here can be a bandit's arms"
+                raise InputError(f"{path}: not written: {cause}")
             return None
         if path is None:
-            name = re.sub(r"[^\w-]+", "-", f"pair-{pair['a']}-{pair['b']}")[:100]
+            words = ["pair" if self.size == 2 else f"{self.size}-arms", *team]
+            name = re.sub(r"[^\w-]+", "-", "-".join(words))[:100]
             path = results.folder / f"{name}.toml"
             if not os.access(results.folder, os.W_OK):
                 path = Path(path.name)
             if path.exists() and not force:
                 return path  # the user may have edited it since
-        arms = self._arms[pair["a"]], self._arms[pair["b"]]
-        save({path: experiment_text(results, *arms, path.parent)}, force=force)
+        arms = [self._arms[name] for name in team]
+        save({path: experiment_text(results, arms, path.parent)}, force=force)
         return path
 
     def render(self, format: str = "text", experiment: Path | None = None) -> str:
@@ -126,10 +208,18 @@ class Advice:
         if format != "csv":
             bounds = {"bound-pairs": optimisation.pairs(report, self.bound_pairs)}
             shown = bounds | shown if self._by_bounds else shown | bounds
+            if len(self.predictors):
+                units, measured = report.units.kind, any(self._mixes.values())
+                shown["predictors"] = predictors_table(self.predictors, units, measured=measured)
             shown |= {"noise": tables.noise(report), "limits": self._limits()}
         document = Document(
             title=f"Partners for {self.partner}" if self.partner else "Which entrants to combine",
-            conclusions=[*findings.alarms(report), *self._doubts(), *self._verdict(experiment)],
+            conclusions=[
+                *findings.alarms(report),
+                *self._doubts(),
+                *self._verdict(experiment),
+                *self._power(),
+            ],
             scope=report.scope,
             tables={name: table for name, table in shown.items() if table},
             notes=list(findings.notes(report)),
@@ -140,6 +230,8 @@ class Advice:
             alarms=list(findings.alarms(report)),
             summary=lambda: {
                 "recommended": None if pair is None else records(pair.to_frame().T)[0],
+                "arms": self.team,
+                "predictor": None if self._by_bounds else self.predictor,
                 "experiment": experiment and str(experiment),
             },
         )
@@ -173,15 +265,50 @@ class Advice:
 
     def _verdict(self, experiment: Path | None) -> Iterator[str]:
         pair = self.recommended
-        if pair is None:
-            yield "No pair is recommended: each has a member that gave a wrong answer."
+        if pair is None or not self.team:
+            kind = "pair" if self.size == 2 else "team"
+            yield f"No {kind} is recommended: each has a member that gave a wrong answer."
             return
-        yield from self._on_bounds(pair) if self._by_bounds else self._on_proofs(pair)
+        if self.size > 2:
+            yield from self._on_team()
+        else:
+            yield from self._on_bounds(pair) if self._by_bounds else self._on_proofs(pair)
         if experiment:
             path = f"./{experiment}" if str(experiment).startswith("-") else str(experiment)
-            yield f"To run the pair under uniform and UCB1: arena run {shlex.quote(path)}"
+            them = "the pair" if self.size == 2 else "them"
+            yield f"To run {them} under uniform and UCB1: arena run {shlex.quote(path)}"
         else:
             yield "No experiment file is written: only native heuristics can be a bandit's arms."
+
+    def _power(self) -> Iterator[str]:
+        """Of a study like the paper's, on the best of these entrants."""
+        grid, pools = self.report.grid, self._pools(2)
+        if pools and not self._by_bounds:
+            names = [name for name in self.report.scores["entrant"] if name in max(pools, key=len)]
+            words = power.power_in_words(grid.of_entrants(names[: power.MOST]), grid.own.shape[1])
+            yield " ".join(words)
+
+    def _on_team(self) -> Iterator[str]:
+        names = ", ".join(self.team)
+        if self._by_bounds:
+            yield f"Recommended: {names}, which leave the smallest gap between them."
+            return
+        grid = self.report.grid.of_entrants(self.team)
+        alone, together = (x.seed_mean(x.solved.sum(axis=2)) for x in (grid, grid.virtual_best()))
+        yield (
+            f"Recommended: {names}. They solve {', '.join(map(number, alone))} instances alone, "
+            f"and {number(together[0])} between them."
+        )
+        yield self._reason()
+
+    def _reason(self) -> str:
+        words = f"They are chosen by {teams.PREDICTORS[self.predictor]}"
+        if self.predictors.empty:
+            return f"{words}: there are too few pairs to compare predictors on."
+        words += f", which predicted best on held-out {self.report.units.kind}"
+        if any(self._mixes.values()):
+            return f"{words}."
+        return f"{words}. That is against an estimate, since few pairs or none have run combined."
 
     def _on_bounds(self, pair: pd.Series) -> Iterator[str]:
         yield (
@@ -199,8 +326,8 @@ class Advice:
 
     def _on_proofs(self, pair: pd.Series) -> Iterator[str]:
         names = f"{pair['a']} and {pair['b']}"
-        if not pair["p"]:
-            yield f"No pair is complementary here. For want of one, {names} solve the most."
+        if not self.pairs["p"].any():
+            yield f"No pair is complementary here. For want of one, {names} are recommended."
         else:
             yield (
                 f"Recommended: {names}, with p = {pair['p']:.3f} "
@@ -208,11 +335,7 @@ class Advice:
                 f"{number(pair['solved_a'])} and {number(pair['solved_b'])} instances alone, "
                 f"and {number(pair['together'])} between them."
             )
-        if pair["p"] < self.pairs["p"].max():
-            yield (
-                "The pairs with a higher p cannot be a bandit's arms, have a member that gave a "
-                "wrong answer, or solve no more between them than the best entrant alone."
-            )
+        yield self._reason()
         if np.isnan(pair["noise"]):
             yield (
                 "The noise floor is unmeasured: chance alone may give such a p. "

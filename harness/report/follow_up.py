@@ -1,8 +1,8 @@
-"""The experiment that runs a pair of heuristics under both policies, beside its members."""
+"""The experiment that runs some heuristics under both policies, and each alone."""
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -41,11 +41,11 @@ def arm_settings(results: Results, name: str) -> dict[str, Any] | None:
         return None
     options = settings.get("options", {}) | table.get("options", {}) | swept
     if options.pop("clauses", False):  # the one option in which arms can differ
-        config = _learning(config)
+        config = learning(config)
     return {"config": config, "profile": facts.profile, "options": options}
 
 
-def _learning(config: str) -> str:
+def learning(config: str) -> str:
     """The same heuristic with the parameter `clauses=true`, unless it has that parameter."""
     term = parse(config)
     if "clauses" in term.parameters:
@@ -57,9 +57,7 @@ def _learning(config: str) -> str:
     return f"{opening}clauses=true){tail}"
 
 
-def experiment_text(
-    results: Results, a: Mapping[str, Any], b: Mapping[str, Any], folder: Path
-) -> str:
+def experiment_text(results: Results, team: Sequence[Mapping[str, Any]], folder: Path) -> str:
     """The folder's experiment with new entrants, on its whole suite, for a file in `folder`."""
     settings = results.settings
 
@@ -92,15 +90,15 @@ def experiment_text(
         path = moved(found[0].strip("\"'"))
         return path if re.fullmatch(r"[\w./-]+", path) else f'"{path}"'
 
-    arms = [USER_FILE.sub(moved_file, arm["config"]) for arm in (a, b)]
+    arms = [USER_FILE.sub(moved_file, arm["config"]) for arm in team]
     experiment = {
         "instances": list(map(moved, settings.get("instances", []))),
         "entrants": [*arms, *(mix(policy, *arms) for policy in POLICIES)],
-        "profile": a["profile"],
-        "options": a["options"],
+        "profile": team[0]["profile"],
+        "options": team[0]["options"],
         "model": list(map(moved_model, settings.get("model", []))),
     }
     kept = {key: value for key, value in experiment.items() if value}
     kept |= {key: settings[key] for key in _INHERITED if key in settings}
-    comment = "# From `arena pairs`: the recommended pair, alone and under both policies.\n"
+    comment = "# From `arena pairs`: the recommended arms, alone and under both policies.\n"
     return comment + tomli_w.dumps(kept)

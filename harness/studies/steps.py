@@ -1,6 +1,6 @@
 """The steps that the demo and the p-complementarity study share."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -38,10 +38,10 @@ class Stages:
     out: Path
     jobs: int | None
 
-    def run(self, *entrants: str, shuffled: Sequence[str] = ()) -> Report:
+    def run(self, *entrants: str, tables: Mapping[str, EntrantTable] | None = None) -> Report:
         """Adds these entrants, and runs whatever is not stored yet."""
-        names = list(dict.fromkeys([*self.experiment.entrants, *entrants, *shuffled]))
-        tables = dict.fromkeys(shuffled, EntrantTable(options={"shuffle": True}))
+        tables = dict(tables or {})
+        names = list(dict.fromkeys([*self.experiment.entrants, *entrants, *tables]))
         self.experiment = self.experiment.model_copy(
             update={"entrants": names, "entrant": self.experiment.entrant | tables}
         )

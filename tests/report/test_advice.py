@@ -1,5 +1,6 @@
 import json
 import tomllib
+from itertools import combinations
 from types import SimpleNamespace
 
 import pytest
@@ -81,7 +82,7 @@ def test_the_next_experiment_finds_a_models_parser_and_data(tmp_path):
     model = {"file": "m.py", "parser": "p.py", "data": data}
     stored = SimpleNamespace(settings={"base": str(tmp_path), "model": [model]})
     arm = {"config": "dom", "profile": "luby", "options": {}}
-    (moved,) = tomllib.loads(experiment_text(stored, arm, arm, tmp_path / "next"))["model"]
+    (moved,) = tomllib.loads(experiment_text(stored, [arm, arm], tmp_path / "next"))["model"]
     data = ["../a.txt", "../more/*.dzn", [3, "../a.txt"], "[3,../a.txt]", "easy", 8]
     assert moved == {"file": "../m.py", "parser": "../p.py", "data": data}
 
@@ -103,3 +104,30 @@ def test_entrants_that_differ_only_in_learning_are_a_pair(results, tmp_path, con
     written = Advice(results(times, settings=settings)).write_experiment()
     experiment = tomllib.loads(written.read_text())
     assert experiment["entrants"][-1] == f"ucb1({config},{arm})" and "options" not in experiment
+
+
+def test_three_arms_are_the_three_that_cover_most_and_become_an_experiment(results, tmp_path):
+    times = solving(90, cacd=range(40), chs=range(2, 40), dom=range(40, 70), frba=range(70, 90))
+    settings = {"instances": ["suite"], "entrants": list(times), "base": str(tmp_path)}
+    folder = results(times, settings=settings)
+    advice = Advice(folder, arms=3)
+    entrants = tomllib.loads(advice.write_experiment().read_text())["entrants"]
+    assert entrants == ["cacd", "dom", "frba", "uniform(cacd,dom,frba)", "ucb1(cacd,dom,frba)"]
+    text = " ".join(advice.render().split())
+    assert "40, 30, 20 instances alone, and 90 between" in text and "Power: on 90 instances" in text
+    assert Advice(folder, arms=3, partner="chs").team == ["chs", "dom", "frba"]
+    with pytest.raises(InputError, match="--arms goes from 2 to 4"):
+        Advice(folder, arms=5)
+
+
+def test_the_predictor_is_the_one_that_the_pairs_which_ran_bear_out(results):
+    sets = {"a": range(80), "b": range(65), "c": range(70, 120), "d": range(100, 120)}
+    alone = solving(120, **sets)
+    assert Advice(results(alone, "alone")).team == ["a", "c"]
+    # Here a mix does no better than its members' mean: each has half of the instances.
+    mixes = {
+        f"uniform({b},{a})": [alone[(a, b)[at % 2]][at] for at in range(120)]
+        for a, b in combinations(sets, 2)
+    }
+    settings = {"entrants": [*alone, *mixes]}
+    assert Advice(results(alone | mixes, settings=settings)).predictor == "mean_par2"

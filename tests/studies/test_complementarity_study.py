@@ -1,17 +1,17 @@
 import json
 import re
-import subprocess
-import sys
 from itertools import combinations
 
 import pytest
 
+from harness.document import output
 from harness.report import Report
 from harness.store import load
 from harness.store.records import Ending, EntrantFacts, InstanceFacts, Limits, Run
 from harness.store.writer import Writer
 from harness.studies import demo, run_study, steps
 from harness.studies.complementarity.plan import CONTROLS, UNIFORM
+from harness.studies.complementarity.screening import SEED
 from solvers.errors import InputError
 from solvers.outcome import Status
 
@@ -25,30 +25,54 @@ SOLVES = {
 }
 
 
+OTHERS = {
+    "cacd+max": range(20, 70),
+    "dom/wdeg+rand": range(5, 60),
+    "activity+phase": range(30, 75),
+    "vsids": range(50, 95),
+    "chs(clauses=true)+phase": range(55, 90),
+}
+EASY, OPTIMISING = 100, 101
+
+
 @pytest.fixture
 def scripted(monkeypatch):
     """Stands in for the runner, in a world where a combination solves what any arm does."""
 
+    begun = set()
+
     def run_experiment(experiment, out, jobs):
-        done = set(load(out).entrants) if out.exists() else set()
-        suite = [InstanceFacts(f"i{i}", f"h{i}", f"f{i % 11}") for i in range(100)]
+        done = set(load(out).entrants) if out in begun else ()
+        begun.add(out)
+        kept = [int(name[1:]) for name in experiment.instances if name[1:].isdigit()]
+        suite = {
+            i: InstanceFacts(f"i{i}", f"h{i}", f"f{i % 11}", f"i{i}") for i in kept or range(102)
+        }
         entrants = [EntrantFacts(name, "native", {"config": name}) for name in experiment.entrants]
+        (seed,), solves = experiment.seeds, SOLVES | OTHERS
         with Writer(out) as writer:
-            writer.begin(suite, entrants, [0], Limits(cpu_s=experiment.limits.cpu_s))
+            writer.begin(list(suite.values()), entrants, [seed], Limits(cpu_s=1))
             for name in (name for name in experiment.entrants if name not in done):
-                arms = [word for word in re.split("[(,)]", name) if word in SOLVES]
-                for i, instance in enumerate(suite):
-                    run = Run(Status.UNKNOWN, Ending.TIMEOUT, cpu_s=1)
-                    if any(i in SOLVES[arm] for arm in arms):
-                        run = Run(Status.SAT, Ending.SOLVED, cpu_s=0.25)
-                    writer.add(instance.name, name, 0, run)
+                words = re.sub(r"^(uniform|ucb1)\((.*)\)", r"\2", name.split()[0]).split(",")
+                for i, instance in suite.items():
+                    facts = {"restarts": int(i != EASY), "kind": "csp"}
+                    run = Run(Status.UNKNOWN, Ending.TIMEOUT, cpu_s=1, **facts)
+                    if i == OPTIMISING:
+                        run = Run(Status.UNSAT, Ending.SOLVED, cpu_s=0.25, restarts=1, kind="min")
+                    elif i == EASY or any(i in solves[arm] for arm in words):
+                        run = Run(Status.SAT, Ending.SOLVED, cpu_s=0.25, **facts)
+                    writer.add(instance.name, name, seed, run)
 
     monkeypatch.setattr(steps, "run_experiment", run_experiment)
 
 
-def test_the_study_follows_the_papers_method(scripted, tmp_path):
+def test_the_study_follows_the_papers_method(scripted, tmp_path, capsys):
     out = tmp_path / "study"
-    assert "Here p predicts a pair's gain" in run_study("p-complementarity", out, ["suite"], 1)
+    text = " ".join(run_study("p-complementarity", out, ["suite"], 1).split())
+    assert "Here, p predicts a pair's gain" in text and "With weights kept, p predicts" in text
+    assert "kept 90 of 102 instances: 1 optimise, no heuristic solved 10, and on 1 most" in text
+    assert "Power: on 95 instances with 1 seed" in " ".join(capsys.readouterr().err.split())
+    assert (load(out / "screening").seeds, load(out).seeds) == ([SEED], [0])
     study = json.loads((out / "study.json").read_text())
     assert [(row["entrant"], row["role"], row["gain"]) for row in study["table_2"]] == [
         ("uniform(activity,dom/wdeg)", "strong, high p", 26),
@@ -63,7 +87,12 @@ def test_the_study_follows_the_papers_method(scripted, tmp_path):
         "ucb1(activity,cacd,chs,dom/wdeg,pick/dom,rand)",
     ]
     assert study["table_1"][0]["par2"] == 62 * 0.25 + 28 * 2
-    assert (len(study["pairs"]), len(study["gains"]), len(load(out).entrants)) == (15, 21, 34)
+    assert (len(study["pairs"]), len(study["gains"]), len(load(out).entrants)) == (15, 21, 49)
+    assert "uniform(chs,rand) unflushed" not in load(out).entrants
+    single, pair, _ = study["arms_recommended"]
+    assert (single["chosen"], single["solved"]) == ("dom/wdeg+rand", 55)
+    assert (pair["chosen"], pair["solved"]) == ("uniform(pick/dom,vsids)", 95)
+    assert pair["p_value"] < 0.01 and study["arms_predictors"][0]["rho"] > 0.95
     assert len(list(out.glob("figures/cactus-*.pdf"))) == 4
 
 
@@ -76,7 +105,7 @@ def test_a_control_searches_another_tree_than_its_heuristic(tmp_path):
         </constraints> </instance>"""
     )
     stages = steps.Stages(steps.standalone([str(tmp_path / "pigeons.xml")], 20), tmp_path / "r", 1)
-    runs = stages.run(shuffled=CONTROLS).runs.set_index("entrant")
+    runs = stages.run(tables=CONTROLS).runs.set_index("entrant")
     assert runs["solved"].all()
     work = runs["checks"]
     assert sum(work[name] != work[UNIFORM[name, name]] for name in steps.HEURISTICS) >= 4
@@ -85,8 +114,8 @@ def test_a_control_searches_another_tree_than_its_heuristic(tmp_path):
 def test_the_demo_combines_the_most_complementary_pair(scripted, tmp_path, capsys):
     demo.run_demo(tmp_path / "demo", 1)
     text = " ".join(capsys.readouterr().out.split())
-    assert "pair is chs and pick/dom, with p = 0.800" in text
-    assert "45 and 50 alone, 90 taking turns at random, and 90 under UCB1" in text
+    assert "pair is chs and pick/dom, with p = 0.769" in text
+    assert "47 and 52 alone, 92 taking turns at random, and 92 under UCB1" in text
 
 
 @pytest.mark.parametrize(
@@ -102,18 +131,23 @@ def test_a_bad_study_is_refused_before_it_runs(tmp_path, name, limit, message):
         run_study(name, tmp_path / "study", ["suite"], limit)
 
 
-def test_the_study_runs_on_the_engine_and_resumes(tmp_path):
+def test_the_study_runs_on_the_engine_and_resumes(tmp_path, monkeypatch):
+    pigeons = "".join(f"<args> x[{a}] x[{b}] </args>" for a, b in combinations(range(7), 2))
     (tmp_path / "pigeons.xml").write_text(
-        """<instance format="XCSP3" type="CSP">
-        <variables> <array id="x" size="[3]"> 0 1 </array> </variables>
-        <constraints> <allDifferent> x[] </allDifferent> </constraints> </instance>"""
+        f"""<instance format="XCSP3" type="CSP">
+        <variables> <array id="x" size="[7]"> 0..11 </array> </variables> <constraints>
+        <group> <intension> gt(dist(%0,%1),1) </intension> {pigeons} </group>
+        </constraints> </instance>"""
     )
-    command = [sys.executable, "-m", "harness", "study", "p-complementarity", "pigeons.xml"]
-    command += ["--time-limit", "5", "--out", "study", "--jobs", "1"]
-    stored = []
+    monkeypatch.setattr(output, "figures", lambda *_: {})
+    out, stored = tmp_path / "study", []
     for _ in range(2):
-        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-        assert "cannot tell" in done.stdout, done.stderr
-        stored.append(load(tmp_path / "study", stale=True).runs["run"].tolist())
-    assert stored[0] == stored[1]
-    assert Report(tmp_path / "study").table("scores")["unsat"].tolist() == [1] * 35
+        text = run_study("p-complementarity", out, [str(tmp_path / "pigeons.xml")], 20, jobs=1)
+        assert "cannot tell" in text
+        stored.append(
+            [len(load(out / part, stale=True).runs) for part in ("screening", "", "arms")]
+        )
+    assert stored[0] == stored[1] == [11, 49, 22]
+    assert Report(out).table("scores")["unsat"].tolist() == [1] * 50
+    unflushed = load(out).entrants["uniform(cacd,chs) unflushed"]
+    assert unflushed.definition["options"]["flush"] == 0

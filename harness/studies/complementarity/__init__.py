@@ -4,17 +4,24 @@ Paparrizou, Sioutis, Thomas and Bessiere hold that two heuristics gain from taki
 solves instances that the other does not. This runs their experiments, then tests that claim.
 """
 
+from dataclasses import replace
+
+from harness.analysis.power import power_in_words
 from harness.experiment.suite import find_sources
 from harness.report.follow_up import POLICIES, mix
-from harness.studies.complementarity.plan import CONTROLS, UNIFORM, extreme_pairs, more_arms
-from harness.studies.complementarity.report import document
+from harness.store.writer import Writer
+from harness.studies.complementarity.beyond import kept_weights, other_arms
+from harness.studies.complementarity.plan import ARMS, CONTROLS, UNIFORM, extreme_pairs, more_arms
+from harness.studies.complementarity.report import PRIMARY, document
+from harness.studies.complementarity.screening import kept, screen
 from harness.studies.publishing import WITH_PAGE, publish
 from harness.studies.request import Request
-from harness.studies.steps import DEMO_CPU_S, DEMO_SUITE, Stages, standalone
+from harness.studies.steps import DEMO_CPU_S, DEMO_SUITE, HEURISTICS, Stages, standalone
+from harness.terminal import say
 from solvers.errors import InputError
 
-# 34 entrants that time out on all of these need 272 s of one core.
-QUICK_INSTANCES, QUICK_CPU_S = 16, 0.5
+# Some 85 entrants that time out on all of these need 255 s of one core.
+QUICK_INSTANCES, QUICK_CPU_S = 12, 0.25
 
 
 def run(request: Request) -> str:
@@ -27,15 +34,23 @@ def run(request: Request) -> str:
     if request.quick and len(find_sources(experiment)) > QUICK_INSTANCES:
         experiment = experiment.model_copy(update={"sample": QUICK_INSTANCES})
 
-    stages = Stages(experiment, out, request.jobs)
-    alone = stages.run().grid
-    if not alone.solved.any():
-        raise InputError(
-            f"no heuristic solved any instance in {time_limit:g} s, so no pair can be chosen: "
-            f"see `arena status {out}`, or raise --time-limit"
-        )
-    pairs = extreme_pairs(alone)
+    with Writer(out):  # a results folder, before it gets others inside it
+        pass
+    screening = screen(experiment, ARMS, out / "screening", request.jobs)
+    paper, arms = (kept(screening, names, experiment) for names in (HEURISTICS, ARMS))
+    say(PRIMARY)
+    for title, part in ("The paper's heuristics", paper), ("The other arms", arms):
+        say(" ".join([f"{title}.", part.words, *power_in_words(part.grid, request.seeds)]))
+
+    stages = Stages(paper.experiment, out, request.jobs)
+    pairs = extreme_pairs(stages.run().grid)
     paired = stages.run(*(mix(policy, *pair) for policy in POLICIES for pair in pairs.values()))
     bandits = more_arms(paired.grid, pairs)
-    findings = document(stages.run(*bandits, *UNIFORM.values(), shuffled=CONTROLS), pairs, bandits)
-    return publish(findings, out, WITH_PAGE)
+    report = stages.run(*bandits, *UNIFORM.values(), tables=CONTROLS)
+    findings = document(report, pairs, bandits, paper.words)
+    publish(replace(findings, charts=dict), out)  # the rest takes as long again
+    others = other_arms(Stages(arms.experiment, out / "arms", request.jobs), arms.words)
+    weights = kept_weights(stages)
+    conclusions = [*findings.conclusions, *weights.conclusions, *others.conclusions]
+    tables = {**findings.tables, **weights.tables, **others.tables}
+    return publish(replace(findings, conclusions=conclusions, tables=tables), out, WITH_PAGE)

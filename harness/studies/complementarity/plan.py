@@ -1,13 +1,14 @@
 """Which combinations the p-complementarity study runs, given the results so far."""
 
-from collections.abc import Mapping
-from itertools import combinations_with_replacement
+from collections.abc import Mapping, Sequence
+from itertools import combinations, combinations_with_replacement
 
 import numpy as np
 
 from harness.analysis import complementarity
 from harness.analysis.grid import Grid
 from harness.analysis.scores import scores
+from harness.experiment import EntrantTable
 from harness.report.follow_up import mix
 from harness.studies.steps import HEURISTICS
 from harness.suites.names import sample
@@ -19,7 +20,16 @@ SAMPLE_SHARE, SMALLEST_SAMPLE = 0.2, 150
 ADAPTIVE = [name for name in HEURISTICS if name != "rand"]
 UNIFORM = {pair: mix("uniform", *pair) for pair in combinations_with_replacement(HEURISTICS, 2)}
 # These run shuffled: on A's own draws, uniform(A,A) would repeat A's tree and show no luck at all.
-CONTROLS = [UNIFORM[name, name] for name in HEURISTICS]
+CONTROLS = {UNIFORM[name, name]: EntrantTable(options={"shuffle": True}) for name in HEURISTICS}
+# Fixed before any run: two that learn clauses and four that do not, with five orders of values.
+ARMS = (
+    *("pick/dom", "cacd+max", "dom/wdeg+rand", "activity+phase"),
+    *("vsids", "chs(clauses=true)+phase"),
+)
+
+
+def uniform(members: Sequence[str]) -> dict[tuple[str, str], str]:
+    return {pair: mix("uniform", *pair) for pair in combinations(members, 2)}
 
 
 def ranked(grid: Grid) -> Grid:

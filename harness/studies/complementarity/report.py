@@ -3,10 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
+from typing import NamedTuple
 
 import pandas as pd
 
 from harness.analysis import complementarity, prediction
+from harness.analysis.grid import Grid
+from harness.analysis.power import power_in_words
+from harness.analysis.prediction import Mixes
 from harness.analysis.resampling import RESAMPLES
 from harness.analysis.significance import ALPHA
 from harness.document.charts import Chart
@@ -20,6 +24,10 @@ from harness.report.follow_up import POLICIES, mix
 from harness.studies.complementarity.plan import ADAPTIVE, UNIFORM, Pairs, ranked, sampled
 from harness.studies.steps import HEURISTICS
 
+PRIMARY = (
+    "The primary test, fixed beforehand: p from half of the instances against the instances gained "
+    f"on the other half, one-sided at {ALPHA}. Halving the families is the second test."
+)
 _MEASURES = {
     "gain": "Solved, over the better member",
     "saving": "PAR2 saved, over the better member",
@@ -28,7 +36,12 @@ _MEASURES = {
 }
 
 
-def document(report: Report, pairs: Pairs, bandits: Sequence[str]) -> Document:
+class Findings(NamedTuple):
+    conclusions: list[str]
+    tables: dict[str, ResultTable]
+
+
+def document(report: Report, pairs: Pairs, bandits: Sequence[str], screened: str) -> Document:
     grid, scope, alone = report.grid, report.scope, ranked(report.grid)
     sample = sampled(alone)
     sample_scope = f"a sample of {len(sample.instances):,} of {len(grid.instances):,} instances"
@@ -71,14 +84,20 @@ def document(report: Report, pairs: Pairs, bandits: Sequence[str]) -> Document:
                 report, pairs, "ucb1", "Four pairs under UCB1 (the paper's Table 3)"
             ),
             "table-4": _short(report, bandits, "UCB1 with more arms (the paper's Table 4)"),
-            "gains": _gains(gains),
-            "prediction": _correlations(correlations, report.units.kind),
+            "gains": _gains(gains, "Every pair under uniform"),
+            "prediction": _correlations(correlations, "Does p predict the gain?"),
         }
     )
     return replace(
         whole,
         title="Study: p-complementarity",
-        conclusions=[*findings.alarms(report), *_verdict(report, gains, correlations)],
+        conclusions=[
+            *findings.alarms(report),
+            *_verdict("Here", alone, gains, correlations),
+            *_against_chance(report, gains, correlations),
+            screened,
+        ],
+        notes=[PRIMARY, *whole.notes],
         charts=figures,
         summary=dict,
     )
@@ -106,63 +125,86 @@ def _combined(report: Report, pairs: Pairs, policy: str, title: str) -> ResultTa
     return replace(table, frame=frame, columns=columns, note=note)
 
 
-def _gains(gains: pd.DataFrame) -> ResultTable:
+def tested(name: str, title: str, grid: Grid, members: Sequence[str], mixes: Mixes) -> Findings:
+    """The study's tests, on other entrants."""
+    gains = prediction.gains(grid, members, mixes)
+    correlations = prediction.correlations(grid, members, mixes)
+    shown = {
+        f"{name}-gains": _gains(gains, f"{title}: every pair under uniform"),
+        f"{name}-prediction": _correlations(correlations, f"{title}: does p predict the gain?"),
+    }
+    return Findings(list(_verdict(title, grid.of_entrants(members), gains, correlations)), shown)
+
+
+def _gains(gains: pd.DataFrame, title: str) -> ResultTable:
+    controlled = "net_gain" in gains
     columns = [
-        *tables.PAIR,
+        *(column if controlled else replace(column, kind="text") for column in tables.PAIR),
         replace(tables.P, best=None),
         ResultColumn("gain", "Gain"),
         ResultColumn("saving", "PAR2 saved", "share"),
-        ResultColumn("net_gain", "Gain over control"),
+        *[ResultColumn("net_gain", "Gain over control")] * controlled,
     ]
-    note = (
-        "What uniform(A,B) gains over its better member: instances solved, and a share of PAR2. "
-        "The controls, uniform(A,A), are A with other random draws. Their gain, and their p with "
+    note = "What uniform(A,B) gains over its better member: instances solved, and a share of PAR2."
+    note += controlled * (
+        " The controls, uniform(A,A), are A with other random draws. Their gain, and their p with "
         "A, are what chance alone gives."
     )
-    return ResultTable("Every pair under uniform", gains, columns, note)
+    return ResultTable(title, gains, columns, note)
 
 
-def _correlations(correlations: pd.DataFrame, units: str) -> ResultTable:
+def _correlations(correlations: pd.DataFrame, title: str) -> ResultTable:
     columns = [
         ResultColumn("measure", "Gain", "text"),
         ResultColumn("rho", "ρ, other instances", "share"),
         ResultColumn("p_value", "p-value", "p_value"),
+        ResultColumn("rho_families", "ρ, other families", "share"),
+        ResultColumn("p_value_families", "p-value", "p_value"),
         ResultColumn("rho_same", "ρ, same instances", "share"),
     ]
     note = (
-        f"Spearman's ρ between p and gain over the 15 pairs. The first averages {RESAMPLES:,} "
-        f"random halvings of the {units}, p from one half and gain from the other. Its one-sided "
-        "p-value permutes the heuristics. The verdict rests on the first row."
+        f"Spearman's ρ between p and gain over the 15 pairs. The first two average {RESAMPLES:,} "
+        "random halvings, p from one half and gain from the other. The one-sided p-values permute "
+        "the heuristics. The verdict rests on the first row's first p-value."
     )
     frame = correlations.assign(measure=correlations["measure"].map(_MEASURES))
-    return ResultTable("Does p predict the gain?", frame, columns, note)
+    return ResultTable(title, frame, columns, note)
 
 
-def _verdict(report: Report, gains: pd.DataFrame, correlations: pd.DataFrame) -> Iterator[str]:
-    def stated(row: pd.Series) -> str:
-        return f"{number(row['rho'], 'share')} (p-value {number(row['p_value'], 'p_value')})"
+def _stated(row: pd.Series, suffix: str = "") -> str:
+    rho, p_value = row[f"rho{suffix}"], row[f"p_value{suffix}"]
+    return f"{number(rho, 'share')} (p-value {number(p_value, 'p_value')})"
 
-    pairs, controls = gains[~gains["control"]], gains[gains["control"]]
-    test = correlations.iloc[0]
-    figures = (
-        f"measured on different instances, their rank correlation over the {len(pairs)} pairs is "
-        f"{stated(test)}. Without rand it is {stated(correlations.iloc[-1])}"
-    )
+
+def _verdict(
+    where: str, alone: Grid, gains: pd.DataFrame, correlations: pd.DataFrame
+) -> Iterator[str]:
+    pairs, test = gains[~gains["control"]], correlations.iloc[0]
     if pairs["p"].nunique() == 1 or pairs["gain"].nunique() == 1:
-        yield "These runs cannot tell whether p predicts a pair's gain: the pairs do not differ."
-    elif test["rho"] > 0 and test["p_value"] < ALPHA:
-        yield f"Here p predicts a pair's gain over its better member: {figures}."
-    else:
-        yield f"Here p is not shown to predict a pair's gain over its better member: {figures}."
+        yield f"{where}, the runs cannot tell whether p predicts the gain: the pairs do not differ."
+        return
+    shown = "predicts" if test["rho"] > 0 and test["p_value"] < ALPHA else "is not shown to predict"
+    second = "There are too few families for the second test."
+    if pd.notna(test["rho_families"]):
+        second = f"On other families, the second test, it is {_stated(test, '_families')}."
+    yield (
+        f"{where}, p {shown} a pair's gain over its better member: on other instances, their rank "
+        f"correlation over the {len(pairs)} pairs is {_stated(test)}. {second} p reaches "
+        f"{pairs['p'].max():.3f}. {' '.join(power_in_words(alone, alone.own.shape[1]))}"
+    )
+
+
+def _against_chance(
+    report: Report, gains: pd.DataFrame, correlations: pd.DataFrame
+) -> Iterator[str]:
+    pairs, controls = gains[~gains["control"]], gains[gains["control"]]
+    yield f"Without rand, the first correlation is {_stated(correlations.iloc[-1])}."
     yield (
         f"Under uniform, {(pairs['gain'] > 0).sum()} pairs solve more than their better member and "
         f"{(pairs['gain'] < 0).sum()} solve fewer. Gains run from {number(pairs['gain'].min())} to "
         f"{number(pairs['gain'].max())} instances; those of the controls, uniform(A,A), from "
-        f"{number(controls['gain'].min())} to {number(controls['gain'].max())}."
-    )
-    yield (
-        f"The pairs' p reaches {pairs['p'].max():.3f}. Between a heuristic and its own control, "
-        f"by chance alone, it reaches {controls['p'].max():.3f}."
+        f"{number(controls['gain'].min())} to {number(controls['gain'].max())}. Between a "
+        f"heuristic and its control, by chance alone, p reaches {controls['p'].max():.3f}."
     )
     solved = report.grid.counted.sum()
     doubt = ": too few to rely on" if solved < FEWEST_SOLVED else ""
