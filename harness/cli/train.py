@@ -18,7 +18,9 @@ def command(
     ],
     experiment: Annotated[
         Path,
-        typer.Argument(help="Its entrants are the choices. For auto, a results folder will do."),
+        typer.Argument(
+            help="Its entrants are the choices. For auto, a results folder or an ASlib scenario."
+        ),
     ],
     out: Annotated[Path, typer.Option(help="The trained file to write, such as hh.json.")],
     settings: Annotated[

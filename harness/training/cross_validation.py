@@ -1,20 +1,26 @@
 """Judges `auto` where no instances are set apart for a test."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 
+from harness.analysis.grid import Ints
 from harness.training.methods.auto import AutoMethod
 from harness.training.progress import tracked
 from harness.training.selection.simulation import Simulation, replayed
-from harness.training.task.split import folds
 from harness.training.task.task import Task
-from solvers.trained import Auto
+from solvers.trained import Hedged
 
 BY_FOLD = "single best, by fold"
 
 
 def cross_validate(
-    method: AutoMethod, task: Task, count: int, seed: int = 0, *, by_family: bool = False
+    method: AutoMethod,
+    task: Task,
+    fold: Ints,
+    seed: int = 0,
+    runs_of: Callable[[Task, Hedged, str], pd.DataFrame] = replayed,
 ) -> pd.DataFrame:
     """The runs of the choices, and those of `auto` on each fold when trained on the others.
 
@@ -22,13 +28,12 @@ def cross_validate(
     the single best of those others: what one would have run without `auto`.
     """
     Simulation(task)  # all features at once, which keeps every core busy
-    fold = folds(task.instances, count, seed, by_family=by_family)
     numbers, parts = np.unique(fold), []
     for number in tracked(numbers, len(numbers), "Folds", quiet=task.describe.quiet):
         seen, unseen = (task.of_instances(np.flatnonzero((fold == number) == x)) for x in (0, 1))
-        model = method.fit(seen, np.random.default_rng([seed, number]), 0).model
-        assert isinstance(model, Auto)
-        parts.append(replayed(unseen, model, method.name))
+        model = method.fit(seen, np.random.default_rng([seed, number]), 0, curve=False).model
+        assert isinstance(model, Hedged)
+        parts.append(runs_of(unseen, model, method.name))
         held = task.runs["instance"].isin([one.facts.name for one in unseen.instances])
         single = task.runs["entrant"] == task.choices.names[seen.ranking[0]]
         parts.append(task.runs[held & single].assign(entrant=BY_FOLD))

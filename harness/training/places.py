@@ -8,7 +8,7 @@ from solvers.trained import load
 
 FIGURES = "figures"
 REPORTS = {"held-out.md": "md", "held-out.tex": "latex", "held-out.json": "json"}
-_SIGNS = {lab.RUNS, lab.CANDIDATES, descriptions.FOLDER}
+_SIGNS = {lab.RUNS, lab.CANDIDATES, descriptions.FOLDER, *REPORTS}
 
 
 def require_free(out: Path, work: Path | str | None, method: str, *, force: bool) -> Path:

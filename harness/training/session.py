@@ -9,7 +9,9 @@ import numpy as np
 import pandas as pd
 from msgspec import structs
 
+from harness.analysis.grid import Ints
 from harness.document.parts import counted
+from harness.entrants import Native
 from harness.experiment import Experiment, load_experiment
 from harness.experiment.plan import Plan
 from harness.experiment.suite import Instance
@@ -21,12 +23,14 @@ from harness.training.cross_validation import cross_validate
 from harness.training.methods import method_named
 from harness.training.methods.auto import AutoMethod
 from harness.training.methods.base import Method
+from harness.training.result.scenario import ScenarioTraining
 from harness.training.result.training import RANDOM, Attempt, Training
-from harness.training.task.choices import Choices, eligible, require_same_search
+from harness.training.task.choices import Choices, eligible, places_of, require_same_search
 from harness.training.task.descriptions import Describer
 from harness.training.task.lab import RUNS, Lab
 from harness.training.task.price import Price
-from harness.training.task.split import Portion, Split, hashes, split
+from harness.training.task.scenario import is_scenario, read_scenario
+from harness.training.task.split import Portion, Split, folds, hashes, split
 from harness.training.task.stored import stored_task
 from harness.training.task.task import Task
 from solvers.errors import InputError
@@ -55,7 +59,8 @@ def train(
     force: bool = False,
     quiet: bool = False,
 ) -> Training:
-    """Trains on an experiment, or `auto` on a results folder, and writes the winner to `out`.
+    """Trains on an experiment, or `auto` on a results folder or an ASlib scenario, and writes the
+    winner to `out`.
 
     `work` keeps every finished run, so the same call goes on after an interruption.
     """
@@ -73,8 +78,13 @@ def train(
         raise InputError(
             "stored results are judged by cross-validation: drop --test, --validation and --repeats"
         )
+    elif is_scenario(Path(source)):
+        training = request.on_scenario(trainer, Path(source))
     else:
         training = request.on_results(trainer, Path(source))
+    if (text := replace(training.task.choices, places={}).naming(out.name)) != out.name:
+        remark = f"Its classes run only if you name them, with their files' paths: {text}"
+        training = replace(training, remarks=[*training.remarks, remark])
     out.parent.mkdir(parents=True, exist_ok=True)
     training.trained.save(out)
     return training
@@ -100,17 +110,37 @@ class _Request:
             jobs=self.jobs,
             quiet=self.quiet,
         )
-        runs = cross_validate(method, task, method.folds, self.seed, by_family=method.by_family)
+        attempt, runs, how = self._validated(method, task, None)
+        how += ", estimated from stored runs"
+        return Training(method, task, [attempt], attempt, runs, how, remarks)
+
+    def on_scenario(self, method: AutoMethod, folder: Path) -> Training:
+        if self.clock:
+            raise InputError("a scenario has a measure of its own: drop --clock")
+        scenario = read_scenario(
+            folder, self.work, self.entrants, by_family=method.by_family, quiet=self.quiet
+        )
+        task, remarks = scenario.task, scenario.remarks
+        attempt, runs, how = self._validated(method, task, scenario.fold)
+        return ScenarioTraining(method, task, [attempt], attempt, runs, how, remarks, scenario)
+
+    def _validated(
+        self, method: AutoMethod, task: Task, fold: Ints | None
+    ) -> tuple[Attempt, pd.DataFrame, str]:
+        """A model of all instances; held-out runs from these folds or new ones; and their words."""
+        over = "its own folds"
+        if fold is None:
+            over = "families" if method.by_family else "instances"
+            fold = folds(task.instances, method.folds, self.seed, by_family=method.by_family)
+        runs = _with_random(task, cross_validate(method, task, fold, self.seed))
         (attempt,) = self._attempts(task, [])
-        unit = "families" if method.by_family else "instances"
-        how = f"by {method.folds}-fold cross-validation over {unit}, estimated from stored runs"
-        return Training(method, task, [attempt], attempt, _with_random(task, runs), how, remarks)
+        return attempt, runs, f"by {len(set(fold))}-fold cross-validation over {over}"
 
     def on_suite(
         self, experiment: Experiment, test: float | Suite | None, validation: float | Suite | None
     ) -> Training:
         plan = plan_experiment(experiment, self.work / RUNS, self.jobs)
-        choices = self._choices(plan)
+        choices = self._choices(plan, experiment.base)
         parts = self._split(plan.instances, test, validation)
         sizes = (
             f"{len(parts.train):,} to train on, {len(parts.validation):,} to validate, "
@@ -120,9 +150,6 @@ class _Request:
         plan = replace(plan, instances=[*parts.train, *parts.validation], pending=[])
         with Lab(experiment, plan, self.work, self.jobs, self.quiet) as lab:
             task = self._task(lab, plan, choices, parts.train if self.method.learns else parts.test)
-            if more := self.method.more_choices(task):
-                choices = replace(choices, names=[*choices.names, *more])
-                task = self._task(lab, plan, choices, parts.train)
             attempts = self._attempts(task, parts.validation)
             winner = min(attempts, key=lambda attempt: attempt.validation_cost or 0)
             models = {attempt.name: attempt.trained for attempt in attempts}
@@ -136,13 +163,15 @@ class _Request:
         runs = runs if self.method.at_nodes else _with_random(task, runs)
         return Training(self.method, task, attempts, winner, runs, "held out", remarks)
 
-    def _choices(self, plan: Plan) -> Choices:
+    def _choices(self, plan: Plan, base: Path) -> Choices:
         every = {entrant.facts.name: entrant.facts for entrant in plan.entrants}
         require("entrant", self.entrants, every)
         wanted = [every[name] for name in dict.fromkeys(self.entrants or every)]
         choices, _, refused = eligible(wanted)
         for name, why in refused.items():
             raise InputError(f"entrant {name!r} cannot be a choice: {why}; pick with --entrant")
+        natives = [x for x in plan.entrants if isinstance(x, Native) and x.facts in wanted]
+        choices = replace(choices, places=places_of((x.configuration for x in natives), base))
         for facts in wanted:
             require_same_search(choices, facts)
         for name in filter(choices.is_policy, choices.names if self.method.at_nodes else ()):
@@ -184,7 +213,8 @@ class _Request:
 
     def _attempts(self, task: Task, validation: Sequence[Instance]) -> list[Attempt]:
         method, attempts = self.method, []
-        seen = hashes([*task.instances, *validation]) if method.learns else []
+        files = method.learns and not task.choices.scenario
+        seen = hashes([*task.instances, *validation]) if files else []
         for repeat in range(self.repeats):
             name = f"{method.name} {repeat + 1}" if self.repeats > 1 else method.name
             Display(self.quiet).say(f"Training {name}")

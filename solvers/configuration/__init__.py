@@ -161,11 +161,12 @@ def _lacks_value(part: Part) -> bool:
 
 
 def configure_trained(
-    trained: "Trained", options: Mapping[str, Any] | None = None, name: str = "trained.json"
+    trained: "Trained", options: Mapping[str, Any] | None = None, text: str = "trained.json"
 ) -> Configuration:
-    """A model that is in no file, under the profile and options that it was trained with."""
-    models = {name: trained}
-    return configure(name, trained.profile, options, models=models, inherited=trained.options)
+    """A model that is in no file, under the profile and options that it was trained with. `text`
+    names it, and the classes among its choices, as in `trained.json(mine.py:Mine)`."""
+    models = {parse(text).name: trained}
+    return configure(text, trained.profile, options, models=models, inherited=trained.options)
 
 
 def parse_settings(settings: list[str]) -> dict[str, Any]:

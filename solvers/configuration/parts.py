@@ -115,6 +115,22 @@ class Part:
         return getattr(import_module(module), name)
 
 
+def _granted(term: Term, trained: "Trained") -> dict[str, str]:
+    """A trained file may be anyone's, so the user names each of its classes, and so its place."""
+    terms = list(map(parse, trained.choices))
+    for one in terms:
+        terms += [*one.arms, *filter(None, [one.value])]
+    needed = {without_folder(one.name) for one in terms if ":" in one.name}
+    if {arm.spelling() for arm in term.arms} == needed:
+        return {arm.spelling(): arm.name for arm in term.arms}
+    if not needed:
+        raise InputError("its choices are built in, so it takes no arguments")
+    raise InputError(
+        "its choices include classes, which run only if you name them, each with the path of its "
+        f"file and nothing else: {term.name}({','.join(sorted(needed))})"
+    )
+
+
 class Resolver:
     """`spare` are the options that are not the search's: they set parameters of the same name."""
 
@@ -131,7 +147,8 @@ class Resolver:
         self._files: dict[Path, str] = {}  # each as it was first written
         self.parameter_names: set[str] = set()
         self.used: set[str] = set()  # the spare options, and `default`, that took effect
-        self._in_default = self._in_trained = False
+        self._in_default = False
+        self._granted: dict[str, str] | None = None  # within a trained file: the user's classes
 
     def resolve(self, term: Term, role: Kind) -> Part:
         """Any heuristic, or policy over heuristics, takes the parameter `clauses`."""
@@ -147,8 +164,10 @@ class Resolver:
 
     def _resolve(self, term: Term, role: Kind) -> Part:
         is_trained = term.name in self.models or term.name.lower().endswith(".json")
-        if self._in_trained and (is_trained or ":" in term.name):
-            raise InputError(f"a choice may name only built-in orders, not {term.name}")
+        if self._granted is not None and (is_trained or ":" in term.name):
+            if is_trained or without_folder(term.name) not in self._granted:
+                raise InputError(f"a choice cannot name {term.name}")
+            term = replace(term, name=self._granted[without_folder(term.name)])
         if term.name == "default" and role == "heuristic":
             part = self._default(term)
         elif is_trained:
@@ -197,20 +216,23 @@ class Resolver:
         return replace(part, text=term.text, value=value, named=not profiles)
 
     def _trained(self, term: Term, role: Kind) -> Part:
-        from solvers.trained import Auto, load
+        from solvers.trained import PerInstance, load
 
-        if role != "heuristic" or term.arms or term.parameters:
-            raise InputError(f"{term.name} stands where a heuristic would, with no arguments")
+        if role != "heuristic" or term.parameters:
+            raise InputError(f"{term.name} stands where a heuristic would, with no parameters")
         if term.name not in self.models:
             self.models[term.name] = load(self.base / term.name)
         trained = self.models[term.name]
-        self._in_trained = True
+        if trained.scenario:
+            cause = f"it chooses among the algorithms of the ASlib scenario {trained.scenario}"
+            raise InputError(f"{term.name}: {cause}, which arena cannot run")
         try:
+            self._granted = _granted(term, trained)
             arms = tuple(self.resolve(parse(choice), role) for choice in trained.choices)
         except InputError as error:
             raise InputError(f"{term.name}: {error}") from error
-        self._in_trained = False
-        kind: Kind = "policy" if isinstance(trained.model, Auto) else "heuristic"
+        self._granted = None
+        kind: Kind = "policy" if isinstance(trained.model, PerInstance) else "heuristic"
         if kind == "heuristic" and any(part.arms for arm in arms for part in arm.walk()):
             raise InputError(f"{term.name}: a choice at a node cannot be a policy")
         clauses = (kind == "heuristic" and any(arm.clauses for arm in arms)) or None

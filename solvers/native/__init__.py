@@ -112,7 +112,7 @@ def instance_features(
     names: Sequence[str] | None = None,
     budget: Budget = _UNLIMITED,
 ) -> Description | None:
-    """What an `Auto` model sees under this configuration's options; by default under `classic`.
+    """What an `auto` model sees under this configuration's options; by default under `classic`.
 
     None if it would see nothing: the root fails, the instance is unsupported, or the budget ends.
     """

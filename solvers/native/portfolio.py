@@ -22,20 +22,39 @@ class Portfolio:
     """Arms that name the same order with the same parameters share what it learns."""
 
     def __init__(
-        self, configuration: Configuration, problem: Problem, state: State, random: Random
+        self,
+        configuration: Configuration,
+        problem: Problem,
+        state: State,
+        random: Random,
+        presolve: bool = True,
     ) -> None:
-        self.root = configuration.root
-        if configuration.models:  # other runs start sooner without this import
-            from solvers.native.selection import chooser, settle
-
-            self.root = settle(self.root, problem, state)
+        self._configuration, self._problem, self._random = configuration, problem, random
         self.trace = configuration.options.trace
         self.state, self.clauses = state, configuration.options.clauses
         self.shared = configuration.options.learning == "shared"
         self.plays: Counter[str] = Counter()
+        self._choices: list[tuple[Policy, int]] = []
+        self._made: dict[str, Heuristic] = {}
+        self._begin(presolve)
+
+    def presolved(self) -> bool:
+        """At the root. True if presolving has just ended, so that new orders may want probes."""
+        if over := self._presolving and self._live[id(self.root)].over:
+            self._begin(False)
+        return bool(over)
+
+    def _begin(self, presolve: bool) -> None:
+        configuration, state, random = self._configuration, self.state, self._random
+        self.root, self._presolving = configuration.root, False
+        if configuration.models:  # other runs start sooner without this import
+            from solvers.native.selection import chooser, presolver, settle
+
+            first = presolver(self.root) if presolve else None
+            self.root = first or settle(self.root, self._problem, state)
+            self._presolving = first is not None
         self._live: dict[int, Any] = {}  # by the identity of the part
         self._arms: dict[tuple[int, int, bool], Arm] = {}
-        self._choices: list[tuple[Policy, int]] = []
         orders: dict[str, Heuristic] = {}
         parts = list(self.root.walk())
         for part in parts:
@@ -48,20 +67,21 @@ class Portfolio:
                 continue
             key = repr((part.kind, part.file, part.name, part.parameters))
             if key not in orders:
-                orders[key] = make(state, **part.parameters)
+                orders[key] = self._made.get(key) or make(state, **part.parameters)
             self._live[id(part)] = orders[key]
         for part in parts:
             if part.trained:
                 arms = [self._live[id(arm)] for arm in part.arms]
-                self._live[id(part)] = chooser(part, state, arms, self.trace)
-        self.orders = list(orders.values())
+                self._live[id(part)] = chooser(part, state, arms, configuration.options)
+        self._new = [order for key, order in orders.items() if key not in self._made]
+        self._made, self.orders = orders, list(orders.values())
         if not all(hasattr(order, "state") for order in self.orders):
             raise TypeError("an order's constructor must call super().__init__(state)")
 
     def probes(self) -> Iterator[Arm]:
         """An arm for each dive that an order asks for. All value orders may learn from it."""
         value_orders = [order for order in self.orders if isinstance(order, ValueOrder)]
-        for order in self.orders:
+        for order in self._new:
             if isinstance(order, VariableOrder):
                 arm = self._arm(order, RandomValue(self.state), [order, *value_orders])
                 while order.wants_probe():

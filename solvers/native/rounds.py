@@ -51,7 +51,9 @@ class Rounds:
         self.search.split = options.split
         if configuration.interpreted:  # a user's order may take long over one node
             self.search.poll_mask = 0
-        self.portfolio = Portfolio(configuration, structure.problem, self.state, random)
+        self.portfolio = Portfolio(
+            configuration, structure.problem, self.state, random, presolve=not all_solutions
+        )
         self.cutoffs = Cutoffs(configuration, self.state)
         self.rewards = Rewards(configuration, self.state)
         self.restarts = [0, 0]  # of the rounds that learn no clauses, and of those that do
@@ -98,7 +100,7 @@ class Rounds:
 
     def _restart_until_settled(self) -> None:
         options, cutoffs = self.options, self.cutoffs
-        while True:
+        while not self.portfolio.presolved() or self._sample():
             before = self._totals()
             arm = self.portfolio.choose()
             if not self.search.begin(arm):

@@ -1,13 +1,16 @@
 """Brings trained models to life for one search."""
 
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
-from itertools import pairwise, repeat
+from itertools import cycle, pairwise
 from math import inf
 from random import Random
+from typing import Any
 
 from solvers.classic.hyper import Hyper, Nearest, Perceptron, Rectangles, Regions
+from solvers.configuration.options import Options
 from solvers.configuration.parts import Part
 from solvers.engine.meter import NO_LIMIT
 from solvers.engine.state import State
@@ -20,55 +23,128 @@ from solvers.trained import (
     NODE_FEATURES,
     Auto,
     CostGrid,
+    Hedge,
+    Hedged,
     Matrix,
     Mlp,
+    PerInstance,
     Points,
     RandomChoice,
-    Schedule,
 )
 from solvers.trained.selectors import REGION
 
 
 class Turns(Policy):
-    """Follows a schedule. Without one, its only arm leads to the end."""
+    """Plays (arm, nodes) in order. Once they are `over`, the last arm goes on."""
 
-    def __init__(self, state: State, schedule: Schedule | None) -> None:
-        super().__init__(len(schedule.arms) if schedule else 1, Random(0))
-        self.state, self.turn, self.until = state, -1, 0
-        self.lengths = schedule.turns() if schedule else repeat(inf)
+    def __init__(self, state: State, arms: int, turns: Iterable[tuple[int, float]]) -> None:
+        super().__init__(arms, Random(0))
+        self.state, self.arm, self.until = state, 0, 0
+        self.turns = iter(turns)
+        self.coming = next(self.turns, None)
+
+    @property
+    def over(self) -> bool:
+        return self.coming is None and self.state.nodes >= self.until
 
     def choose(self) -> int:
         if self.state.nodes >= self.until:
-            self.turn += 1
-            nodes = next(self.lengths) * float(len(self.state.candidates) or 1)
-            self.until = int(min(float(self.state.nodes) + nodes, float(NO_LIMIT)))
-        return self.turn % self.arms
+            self.arm, nodes = self.coming or (self.arm, inf)
+            self.until, self.coming = _after(self.state, nodes), next(self.turns, None)
+        return self.arm
+
+
+class Bandit(Policy):
+    """Follows a hedge. An arm's share follows its mean reward, but by a factor of 2 at most: the
+    reward is weak evidence, and an arm that starves insures nothing."""
+
+    def __init__(self, state: State, hedge: Hedge, restarts: bool) -> None:
+        super().__init__(len(hedge.arms), Random(0))
+        self.state, self.hedge, self.restarts = state, hedge, restarts
+        self.spent = [0.0] * self.arms  # checks over share
+        self.turns = self._turns()
+
+    def share(self, arm: int) -> float:
+        if 0 in self.plays or not any(self.totals):
+            return self.hedge.shares[arm]
+        merit = self.totals[arm] / self.plays[arm] * self.runs / sum(self.totals)
+        return self.hedge.shares[arm] * min(2.0, max(0.5, merit))
+
+    def choose(self) -> int:
+        if self.restarts:
+            return self.spent.index(min(self.spent))
+        arm, nodes = next(self.turns)
+        self.until = _after(self.state, nodes)
+        return arm
+
+    def reward(self, arm: int, reward: float) -> None:
+        super().reward(arm, reward)
+        self.spent[arm] += (self.last_round.checks + 1) / self.share(arm)
+
+    def _turns(self) -> Iterator[tuple[int, float]]:
+        hedge, length = self.hedge, self.hedge.first
+        yield from [(0, hedge.opening)] if hedge.opening else []
+        while True:
+            for arm in range(self.arms):
+                yield from [(arm, float(len(self.state.candidates)))] * hedge.short
+                yield arm, length * self.share(arm)
+            length *= hedge.growth
+
+
+def _after(state: State, nodes: float) -> int:
+    return int(min(float(state.nodes) + max(nodes, 1.0), float(NO_LIMIT)))
+
+
+def presolver(root: Part) -> Part | None:
+    """What leads before any feature is computed, if the whole configuration is such a model."""
+    model = root.trained and root.trained.model
+    if not isinstance(model, Hedged) or not model.presolve:
+        return None
+    arms = tuple(root.arms[turn.arm] for turn in model.presolve)
+    turns = list(enumerate(turn.length for turn in model.presolve))
+    return replace(root, arms=arms, parameters={"turns": turns})
 
 
 def settle(root: Part, problem: Problem, state: State) -> Part:
-    """Each `Auto` keeps only the arms that it picks, so the others cost nothing."""
+    """At the root. Each model that chooses per instance keeps only the arms that it picks, so the
+    others cost nothing."""
     models = [part.trained.model for part in root.walk() if part.trained]
-    autos = [model for model in models if isinstance(model, Auto)]
-    if not autos:
+    choosing = [model for model in models if isinstance(model, PerInstance)]
+    if not choosing:
         return root
-    features = describe(problem, state, {name for auto in autos for name in auto.features})
+    state.keep_history(False, False, False)  # the dives are no part of the search
+    features = describe(problem, state, {name for model in choosing for name in model.features})
 
     def settled(part: Part) -> Part:
-        if part.trained and isinstance(auto := part.trained.model, Auto):
-            pick = auto.pick([features[name] for name in auto.features])
-            schedule = auto.schedules[pick - len(part.arms)] if pick >= len(part.arms) else None
-            arms = tuple(part.arms[at] for at in (schedule.arms if schedule else [pick]))
-            return replace(part, arms=arms, parameters={"schedule": schedule})
-        return replace(part, arms=tuple(map(settled, part.arms)))
+        model = part.trained and part.trained.model
+        if not isinstance(model, Auto | Hedged):
+            return replace(part, arms=tuple(map(settled, part.arms)))
+        pick = model.pick([features[name] for name in model.features])
+        parameters: dict[str, Any]
+        if pick < len(part.arms):
+            return replace(part, arms=(part.arms[pick],), parameters={"turns": ()})
+        if isinstance(model, Hedged):
+            hedge = model.hedges[pick - len(part.arms)]
+            arms, parameters = hedge.arms, {"hedge": hedge}
+        else:
+            schedule, unit = model.schedules[pick - len(part.arms)], len(state.candidates) or 1
+            lengths = (length * float(unit) for length in schedule.turns())
+            arms = schedule.arms
+            parameters = {"turns": zip(cycle(range(len(arms))), lengths)}
+        return replace(part, arms=tuple(part.arms[at] for at in arms), parameters=parameters)
 
     return settled(root)
 
 
-def chooser(part: Part, state: State, arms: list[VariableOrder], trace: int) -> Turns | Hyper:
+def chooser(
+    part: Part, state: State, arms: list[VariableOrder], options: Options
+) -> Policy | Hyper:
     assert part.trained is not None
-    if isinstance(model := part.trained.model, Auto):
-        return Turns(state, **part.parameters)
-    return Hyper(state, regions(model, len(arms)), arms, trace)
+    if not isinstance(model := part.trained.model, Auto | Hedged):
+        return Hyper(state, regions(model, len(arms)), arms, options.trace)
+    if "hedge" in part.parameters:
+        return Bandit(state, part.parameters["hedge"], options.restarts != "none")
+    return Turns(state, len(arms), part.parameters["turns"])
 
 
 def report(part: Part, hyper: Hyper, traced: bool, outcome: Outcome) -> None:

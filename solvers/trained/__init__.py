@@ -9,9 +9,10 @@ gives the features of its first N choices in `Outcome.met`, and the cells or poi
 `regions_used(outcome.plays)`.
 """
 
-from solvers.trained.auto import Auto, Forest, Known, LinearCosts, Tree
+from solvers.trained.auto import Auto, Forest, Known, LinearCosts, PerInstance, Tree
 from solvers.trained.features import INSTANCE_FEATURES, NODE_FEATURES, PROBING_FEATURES
 from solvers.trained.file import AnyModel, Trained, is_built_in, load
+from solvers.trained.hedged import Hedge, Hedged, Turn
 from solvers.trained.schedule import Schedule
 from solvers.trained.selectors import CostGrid, Matrix, Mlp, Points, RandomChoice, regions_used
 
@@ -23,15 +24,19 @@ __all__ = [
     "Auto",
     "CostGrid",
     "Forest",
+    "Hedge",
+    "Hedged",
     "Known",
     "LinearCosts",
     "Matrix",
     "Mlp",
+    "PerInstance",
     "Points",
     "RandomChoice",
     "Schedule",
     "Trained",
     "Tree",
+    "Turn",
     "is_built_in",
     "load",
     "regions_used",

@@ -1,13 +1,12 @@
-"""The model that chooses a configuration for a whole instance, and its learners.
+"""Models that choose a configuration for a whole instance, and their learners.
 
-A learner predicts a cost for each choice and then for each schedule, in any unit: the least wins,
-the first among equals. For a classifier, store minus its scores.
+A learner predicts a cost for each choice and then for each schedule or hedge, in any unit: the
+least wins, the first among equals. For a classifier, store minus its scores.
 """
 
 from array import array
 from collections.abc import Sequence
 
-from solvers.trained.features import INSTANCE_FEATURES
 from solvers.trained.record import (
     Items,
     Number,
@@ -15,7 +14,6 @@ from solvers.trained.record import (
     Tagged,
     Whole,
     require,
-    require_features,
     require_shape,
 )
 from solvers.trained.schedule import Schedule
@@ -27,6 +25,10 @@ class LinearCosts(Tagged, frozen=True, tag="linear"):
 
     weights: Items[Items[Number]]
     biases: Items[Number]
+
+    @classmethod
+    def constant(cls, pick: int, picks: int, features: int = 0) -> "LinearCosts":
+        return cls([[0.0] * features] * picks, [float(at != pick) for at in range(picks)])
 
     def check_sizes(self, features: int, choices: int) -> None:
         require_shape("weights", self.weights, choices, features)
@@ -88,7 +90,7 @@ class Forest(Tagged, frozen=True, tag="forest"):
 
 class Known(Record, frozen=True):
     """The boxes of features that a model knows: box b goes from `lows[b]` to `highs[b]`. An
-    instance in none of them gets the choice or schedule `otherwise`."""
+    instance in none of them gets the pick `otherwise`."""
 
     lows: Items[Items[Number]]
     highs: Items[Items[Number]]
@@ -106,16 +108,21 @@ class Known(Record, frozen=True):
         )
 
 
-class Auto(Model, frozen=True, tag="auto"):
+class PerInstance(Model, frozen=True):
     """Only the `features` that it names are computed. With none, it is a constant choice."""
 
     features: Items[str]
     learner: LinearCosts | Forest
+
+    def pick(self, vector: Sequence[float]) -> int:
+        raise NotImplementedError
+
+
+class Auto(PerInstance, frozen=True, tag="auto"):
+    """What `auto` wrote in files of version 1."""
+
     schedules: Items[Schedule] = ()
     known: Known | None = None
-
-    def check(self) -> None:
-        require_features(self.features, INSTANCE_FEATURES)
 
     def check_choices(self, count: int) -> None:
         for schedule in self.schedules:
@@ -129,8 +136,3 @@ class Auto(Model, frozen=True, tag="auto"):
             return self.known.otherwise
         costs = self.learner.predict(vector)
         return costs.index(min(costs))
-
-    @classmethod
-    def constant(cls, pick: int, choices: int, schedules: Sequence[Schedule] = ()) -> "Auto":
-        costs = [float(at != pick) for at in range(choices + len(schedules))]
-        return cls([], LinearCosts([[]] * len(costs), costs), schedules)

@@ -10,16 +10,18 @@ from typing import Any
 from msgspec import field, to_builtins
 
 from solvers.errors import InputError
-from solvers.trained.auto import Auto
-from solvers.trained.record import Items, Record, checked, require
+from solvers.trained.auto import Auto, PerInstance
+from solvers.trained.features import INSTANCE_FEATURES
+from solvers.trained.hedged import Hedged
+from solvers.trained.record import Items, Record, checked, require, require_features
 from solvers.trained.selectors import CostGrid, Matrix, Mlp, Points, RandomChoice
 
 FORMAT = "csp-arena trained heuristic"
-VERSION = 1
+VERSION = 2
 MAX_BYTES = 1 << 24
 MAX_CHOICES = 1000
 
-AnyModel = RandomChoice | CostGrid | Matrix | Points | Mlp | Auto
+AnyModel = RandomChoice | CostGrid | Matrix | Points | Mlp | Auto | Hedged
 
 
 def is_built_in(text: str) -> bool:
@@ -28,9 +30,11 @@ def is_built_in(text: str) -> bool:
 
 
 class Trained(Record, frozen=True, dict=True):
-    """`choices` are built-in configurations: a heuristic with or without a value order, and for
-    `Auto` also policies over those. `instances` are the SHA-256 hashes of the training files.
-    `profile` and `options` say how it was trained, and `notes` holds anything else, as JSON."""
+    """`choices` are configurations: a heuristic with or without a value order and, for a model
+    that chooses per instance, policies over those. A user's class in one runs only where the user
+    names it too. `instances` are the SHA-256 hashes of the training files. `profile` and `options`
+    say how it was trained, and `notes` holds anything else, as JSON. With the name of an ASlib
+    `scenario`, the choices and features are that scenario's."""
 
     method: str
     choices: Items[str]
@@ -39,13 +43,16 @@ class Trained(Record, frozen=True, dict=True):
     options: Mapping[str, Any] = field(default_factory=dict)
     instances: Items[str] = ()
     notes: Mapping[str, Any] = field(default_factory=dict)
+    scenario: str = ""
 
     def check(self) -> None:
         require(0 < len(self.choices) <= MAX_CHOICES, f"choices: expected 1 to {MAX_CHOICES}")
         self.model.check_choices(len(self.choices))
-        for text in (*self.choices, *map(str, self.options.values())):
-            require(is_built_in(text), f"it may name only built-in orders, not {text[:80]!r}")
-        for text in (self.profile, *self.choices, *map(str, self.options.values())):
+        if isinstance(self.model, PerInstance) and not self.scenario:
+            require_features(self.model.features, INSTANCE_FEATURES)
+        for text in map(str, self.options.values()):
+            require(is_built_in(text), f"its options name only what is built in, not {text[:80]!r}")
+        for text in (self.profile, self.scenario, *self.choices, *map(str, self.options.values())):
             # Messages repeat these, so they must not steer a terminal.
             require("".join(text.split()).isprintable(), f"{text[:80]!r} has a control character")
 

@@ -1,6 +1,6 @@
 """Choices that take turns in one search."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import accumulate, repeat
 from operator import mul
 
@@ -29,7 +29,3 @@ class Schedule(Record, frozen=True):
     def turns(self) -> Iterator[float]:
         yield from self.lengths[:-1]
         yield from accumulate(repeat(self.growth), mul, initial=float(self.lengths[-1]))
-
-    def words(self, choices: Sequence[str]) -> str:
-        arms = ", ".join(choices[arm] for arm in self.arms)
-        return f"{arms} with restarts from {self.lengths[0]}n nodes"

@@ -1,3 +1,4 @@
+import dataclasses
 import json
 import pickle
 import re
@@ -12,6 +13,8 @@ from msgspec.structs import replace
 from instances import make_demo as made
 from solvers.configuration import configure, configure_trained
 from solvers.errors import InputError
+from solvers.model.expressions import Var
+from solvers.model.problem import Objective
 from solvers.native import instance_features, root_features, solve
 from solvers.outcome import Budget, Status
 from solvers.trained import (
@@ -20,6 +23,9 @@ from solvers.trained import (
     Auto,
     CostGrid,
     Forest,
+    Hedge,
+    Hedged,
+    LinearCosts,
     Matrix,
     Mlp,
     Points,
@@ -27,6 +33,7 @@ from solvers.trained import (
     Schedule,
     Trained,
     Tree,
+    Turn,
     load,
     regions_used,
 )
@@ -45,7 +52,8 @@ MLP = Mlp(
 STUMP = Tree([0, -2, -2], [3.5, -2, -2], [1, -1, -1], [2, -1, -1], [[], [3, 1, 2], [1, 3, 2]])
 AUTO = Auto(["log_variables"], Forest([STUMP]))
 MODELS = [RandomChoice(), MATRIX, GRID, replace(GRID, probabilistic=True), POINTS, MLP, AUTO]
-MODELS += [Auto.constant(3, 3, [Schedule([2, 0], [2, 1], 1.5)])]
+MODELS += [Auto([], LinearCosts.constant(3, 4), [Schedule([2, 0], [2, 1], 1.5)])]
+MODELS += [Hedged([], LinearCosts.constant(3, 4), [Hedge([2, 0], [0.7, 0.3], 9, 2)], [Turn(1, 3)])]
 HARD = Instance.random(5, 16, 5, 90, 0.2).problem()
 
 
@@ -183,7 +191,7 @@ def test_auto_searches_as_its_choice_does_and_pays_for_its_probes(profile):
 def test_a_schedule_takes_turns_at_restarts_even_under_a_profile_that_has_none():
     same = {(v, v) for v in range(7)}
     pigeons = Instance([list(range(7))] * 8, [(pair, same) for pair in combinations(range(8), 2)])
-    model = Auto.constant(3, 3, [Schedule([2, 0], [1, 1, 1], 2)])
+    model = Auto([], LinearCosts.constant(3, 4), [Schedule([2, 0], [1, 1, 1], 2)])
     configuration = configure_trained(Trained("auto", CHOICES, model, "plain"))
     for nodes, restarts in (7, 0), (15, 1), (23, 2), (39, 3), (71, 4), (80, 5):
         outcome = solve(pigeons.problem(), configuration, budget=Budget(nodes=nodes))
@@ -194,7 +202,7 @@ def test_a_schedule_takes_turns_at_restarts_even_under_a_profile_that_has_none()
 
 @pytest.mark.parametrize("profile", ["classic", "plain", "tuned"])
 def test_a_schedule_never_changes_a_verdict(profile):
-    model = Auto.constant(3, 3, [Schedule([0, 1, 2], [1], 1.1)])
+    model = Auto([], LinearCosts.constant(3, 4), [Schedule([0, 1, 2], [1], 1.1)])
     configuration = configure_trained(Trained("auto", ["chs", "dom+max", "rand"], model, profile))
     models = [made.Model() for _ in range(16)]
     for seed, one in enumerate(models):
@@ -203,6 +211,68 @@ def test_a_schedule_never_changes_a_verdict(profile):
     outcomes = [solve(problem, configuration) for problem in problems]
     assert [one.status for one in outcomes] == [solve(p, configure("dom")).status for p in problems]
     assert {one.status for one in outcomes if one.restarts} == {Status.SAT, Status.UNSAT}
+
+
+def hedged(choices, profile, presolve=(), features=(), first=10, shares=(0.75, 0.25)):
+    learner = LinearCosts.constant(len(choices), len(choices) + 1, len(features))
+    model = Hedged(features, learner, [Hedge([0, 1], shares, first, 2)], presolve)
+    return Trained("auto", choices, model, profile)
+
+
+def pigeons(holes):
+    same = {(v, v) for v in range(holes)}
+    pairs = combinations(range(holes + 1), 2)
+    return Instance([list(range(holes))] * (holes + 1), [(pair, same) for pair in pairs]).problem()
+
+
+def test_presolving_comes_before_the_features_and_an_easy_instance_pays_for_none():
+    for nodes, plays in (10**6, {"dom"}), (5, {"dom", "chs", "cacd"}):
+        trained = hedged(["chs", "cacd", "dom"], "plain", [Turn(2, nodes)], INSTANCE_FEATURES)
+        outcome = solve(pigeons(5), configure_trained(trained))
+        assert set(outcome.plays) == plays and outcome.status == Status.UNSAT
+        alone = solve(pigeons(5), configure("dom", "plain"))
+        assert (outcome.checks == alone.checks) == (len(plays) == 1)
+
+
+def test_a_hedge_shares_the_search_by_its_shares():
+    configuration = configure_trained(hedged(["dom", "dom+max"], "luby"), {"cutoff": 2})
+    plays = solve(pigeons(9), configuration, budget=Budget(nodes=3000)).plays
+    assert 0.65 < plays["dom"] / sum(plays.values()) < 0.85
+    configuration = configure_trained(hedged(["dom", "dom+max"], "plain", first=40))
+    for nodes, restarts in (29, 0), (39, 1), (45, 2):
+        assert solve(pigeons(9), configuration, budget=Budget(nodes=nodes)).restarts == restarts
+
+
+@pytest.mark.parametrize("profile", ["classic", "luby", "tuned"])
+def test_presolving_and_hedging_never_change_an_answer(profile):
+    choices = ["activity", "kappa+mnc", "chs+max" if profile == "classic" else "vsids"]
+    trained = hedged(choices, profile, [Turn(2, 6), Turn(1, 2)], INSTANCE_FEATURES, 4)
+    hedging = set()
+    for seed in range(24):
+        model = made.Model()
+        made.threesat(model, 30, Random(seed))
+        problem = model.problem() if seed % 2 else Instance.random(seed, 14, 5, 70, 0.24).problem()
+        if seed % 4 == 0:
+            problem = dataclasses.replace(
+                problem, objective=Objective(False, "sum", (Var(0), Var(1)))
+            )
+        outcome, plain = (solve(problem, x) for x in (configure_trained(trained), configure("dom")))
+        assert (outcome.status, outcome.objective) == (plain.status, plain.objective)
+        hedging |= {outcome.status} if "activity" in outcome.plays else set()
+    assert {Status.SAT, Status.UNSAT} <= hedging
+
+
+def test_a_class_runs_only_from_the_file_that_the_user_names(tmp_path):
+    (tmp_path / "theirs").mkdir()
+    (tmp_path / "theirs/spy.py").write_text("raise SystemExit")
+    (tmp_path / "spy.py").write_text(SPY)
+    hedged([f"{tmp_path}/theirs/spy.py:Spy", "dom"], "plain").save(tmp_path / "theirs/hh.json")
+    configuration = configure("theirs/hh.json(spy.py:Spy)", "plain", base=tmp_path)
+    assert list(configuration.sources) == ["spy.py"]
+    assert solve(pigeons(3), configuration).status == Status.UNSAT
+    for arguments in ("", "(spy.py:Other)", "(spy.py:Spy,dom)", "(spy.py:Spy+max)"):
+        with pytest.raises(InputError, match=r"only if you name them.*\(spy\.py:Spy\)"):
+            configure(f"theirs/hh.json{arguments}", "plain", base=tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -216,7 +286,7 @@ def test_a_schedule_never_changes_a_verdict(profile):
 )
 def test_a_schedule_that_could_not_end_is_refused(fields, message):
     with pytest.raises(InputError, match=message):
-        Trained("auto", CHOICES, Auto.constant(0, 3, [Schedule(*fields)]))
+        Trained("auto", CHOICES, Auto([], LinearCosts.constant(0, 4), [Schedule(*fields)]))
 
 
 def test_static_features_count_what_is_there():
@@ -261,7 +331,7 @@ GOOD = Trained("test", ["dom", "rho"], Matrix(["p1", "p2"], [[0, 1]])).dumps()
         ("", "damaged, or not JSON"),
         ("[" * 10**5, "damaged, or not JSON"),
         ('{"name": "package"}', "not a file that `arena train` wrote"),
-        (GOOD.replace('"version": 1', '"version": 2'), "needs a newer csp-arena"),
+        (GOOD.replace('"version": 2', '"version": 3'), "needs a newer csp-arena"),
         (GOOD.replace("[[0,1]]", "[[0,2]]"), "cells: expected 0 to 1"),
         (GOOD.replace("[[0,1]]", "[[0,1],[0]]"), "cells: expected 2 rows of 2"),
         (GOOD.replace("[[0,1]]", "[[0,NaN]]"), "model.cells[0][1]: expected `int`, got `float`"),
@@ -270,10 +340,10 @@ GOOD = Trained("test", ["dom", "rho"], Matrix(["p1", "p2"], [[0, 1]])).dumps()
         (GOOD.replace('"matrix"', '"matrx"'), "did you mean 'matrix'"),
         (GOOD.replace(' "method": "test",', ""), "missing required field `method`"),
         (GOOD.replace('"rho"', '"rhoo"'), "did you mean 'rho'"),
-        (GOOD.replace('"rho"', '"mine.py:Mine"'), "only built-in orders"),
-        (GOOD.replace('"rho"', '"mine.py\\u003aMine"'), "only built-in orders"),
-        (GOOD.replace('"rho"', '"dom+mine.py:Mine"'), "only built-in orders"),
-        (GOOD.replace("{}", '{"default":"mine.py:Mine"}', 1), "only built-in orders"),
+        (GOOD.replace('"rho"', '"mine.py:Mine"'), "only if you name them"),
+        (GOOD.replace('"rho"', '"mine.py\\u003aMine"'), "only if you name them"),
+        (GOOD.replace('"rho"', '"dom+mine.py:Mine"'), "only if you name them"),
+        (GOOD.replace("{}", '{"default":"mine.py:Mine"}', 1), "only what is built in"),
         (GOOD.replace('"rho"', '"./mine.py"'), "name a class"),
         (GOOD.replace('"rho"', '"ace"'), "unknown heuristic"),
         (GOOD.replace('"rho"', '"python mine.py"'), "name a class"),
@@ -282,7 +352,7 @@ GOOD = Trained("test", ["dom", "rho"], Matrix(["p1", "p2"], [[0, 1]])).dumps()
             "choices[1]: expected `str`, got `object`",
         ),
         (GOOD.replace('"classic"', '"\\u001b[2J"'), "has a control character"),
-        (GOOD.replace('"rho"', '"hh.json"'), "only built-in orders"),
+        (GOOD.replace('"rho"', '"hh.json"'), "cannot name hh.json"),
         (GOOD.replace('"rho"', '"ucb1(dom,rho)"'), "cannot be a policy"),
         (GOOD + " " * 2**24, "at most 16 MB"),
     ],
@@ -297,7 +367,7 @@ def test_a_damaged_foreign_or_newer_file_is_refused_and_runs_no_code(text, messa
 
 def test_the_options_in_a_file_cannot_name_code_either(tmp_path):
     (tmp_path / "mine.py").write_text("raise SystemExit")
-    with pytest.raises(InputError, match="only built-in orders"):
+    with pytest.raises(InputError, match="only what is built in"):
         Trained("test", ["dom"], RandomChoice(), options={"value": f"{tmp_path}/mine.py:Mine"})
 
 

@@ -8,7 +8,7 @@ from harness.experiment import Experiment
 from harness.experiment.suite import Instance
 from harness.store.records import InstanceFacts, Limits
 from harness.training.task.choices import Choices
-from harness.training.task.descriptions import GROUPS, Described
+from harness.training.task.descriptions import GROUPS, SET_UP, Described, Describer
 from harness.training.task.price import Price
 from harness.training.task.task import Task
 
@@ -37,18 +37,21 @@ def small():
 class Invented:
     """Stands in for a Describer: every group starts with the given features."""
 
-    quiet = True
+    quiet, steps, sets = True, GROUPS, Describer.sets[:1]
 
     def __init__(self, places, checks):
         self.places, self.checks = places, checks
 
     def __call__(self, instances, groups):
         rows = self.places[[int(one.facts.name) for one in instances]]
+        none = np.zeros(len(rows))
         return [
-            Described(
+            Described(rows[:, :0], none, none)
+            if group == SET_UP
+            else Described(
                 np.pad(rows, [(0, 0), (0, len(GROUPS[group]) - rows.shape[1])]),
                 np.full(len(rows), float(self.checks)),
-                np.zeros(len(rows)),
+                none,
             )
             for group in groups
         ]
@@ -58,10 +61,10 @@ class Invented:
 def invented():
     """A task from features and checks, by instance. A node takes ten checks."""
 
-    def make(places, checks, limit=10**6, feature_checks=0, profile="classic"):
+    def make(places, checks, limit=10**6, feature_checks=0, profile="classic", families=1):
         checks = np.asarray(checks, float)
         names = ["mrv", "fbz", "kappa", "rho", "ens", "mxc", "mfd"][: checks.shape[1]]
-        facts = [InstanceFacts(str(at), f"h{at}", "all") for at in range(len(checks))]
+        facts = [InstanceFacts(str(at), f"h{at}", f"f{at % families}") for at in range(len(checks))]
         rows = [
             {"instance": one.name, "family": one.family, "entrant": name, "checks": min(n, limit)}
             | {"seed": 0, "solved": n < limit, "outcome": "", "cpu_s": 1, "wall_s": 1}

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from harness.analysis.teams import complementary
 from harness.training import measures
 from harness.training.cross_validation import cross_validate
 from harness.training.methods import method_named
@@ -10,9 +11,9 @@ from harness.training.methods.evolution import Individual, cross, mutate
 from harness.training.methods.mlp import significant
 from harness.training.result.figures import decisions
 from harness.training.selection.learners import LEARNERS
-from harness.training.selection.schedules import complementary
 from harness.training.selection.simulation import Simulation, replayed
-from solvers.trained import Auto, LinearCosts
+from harness.training.task.split import folds
+from solvers.trained import INSTANCE_FEATURES, Hedge, Hedged, LinearCosts, Turn
 
 
 def fit(name, task, **settings):
@@ -103,49 +104,68 @@ def test_an_exported_learner_predicts_what_scikit_learn_does(learner):
 
 def test_auto_closes_most_of_a_gap_that_features_explain(invented):
     task = invented(*regions(200))
-    runs = cross_validate(method_named("auto", {"folds": 2}), task, 2)
+    fold = folds(task.instances, 2, 0, by_family=False)
+    runs = cross_validate(method_named("auto", {"folds": 2}), task, fold)
     auto = measures(runs, task.choices.names).set_index("entrant").loc["auto"]
     assert auto.gap_closed > 0.8 and auto.p_value < 0.001
 
 
-def test_auto_gives_the_single_best_to_an_instance_unlike_any_that_it_saw(invented):
+def place_of(model, *place):
+    return np.pad(place, (0, len(model.features) - len(place))).tolist()
+
+
+def test_auto_hedges_where_winners_are_mixed_and_on_strange_instances(invented):
+    random = np.random.default_rng(0)
+    places = random.random((120, 2))
+    winner = np.where(places[:, 0] < 0.5, 0, random.integers(2, size=120))
+    checks = np.where(np.arange(2) == winner[:, None], 10**5, 10**6)
+    model = fit("auto", invented(places, checks, profile="luby"), folds=2).model
+    sure, unsure, strange = (model.pick(place_of(model, x, 0.5)) for x in (0.1, 0.8, -9))
+    assert sure == 0 and min(unsure, strange) >= 2
+    assert model.hedges[strange - 2].shares == (0.6667, 0.3333)
+
+
+def test_with_no_hedges_a_strange_instance_gets_the_single_best(invented):
     task = invented(*regions(100))
-    model = fit("auto", task, folds=2).model
-    places = [[0.9, 0.9], [0.9, 9.0]]
-    picks = [model.pick(np.pad(place, (0, len(model.features) - 2))) for place in places]
+    model = fit("auto", task, folds=2, hedges=0, presolvers=0).model
+    picks = [model.pick(place_of(model, 0.9, y)) for y in (0.9, 9)]
     assert picks == [2, task.ranking[0]] != [2, 2]
-    runs = replayed(invented(places, [[100, 200, 5]] * 2), model, "auto")
+    runs = replayed(invented([[0.9, 0.9], [0.9, 9]], [[100, 200, 5]] * 2), model, "auto")
     assert list(runs["cost"]) == [5, [100, 200][task.ranking[0]]]
 
 
-def is_single_best(found, task):
-    said = f"cannot beat the single best, {task.choices.names[task.ranking[0]]}" in found.remarks[0]
-    return said and not found.model.features and found.model.pick([]) == task.ranking[0]
-
-
-def test_auto_returns_the_single_best_when_the_winner_is_luck(invented):
+def test_auto_returns_the_single_best_when_the_winner_is_luck_but_not_on_strange_ground(invented):
     places, checks = regions(100)
-    task = invented(places[::-1], checks + np.array([150, 0, 150]))
-    assert is_single_best(fit("auto", task, folds=3), task)
+    task = invented(places[::-1], checks + np.array([150, 0, 150]), profile="luby")
+    found = fit("auto", task, folds=3)
+    assert "cannot beat the single best, fbz" in found.remarks[0]
+    usual, strange = (found.model.pick(place_of(found.model, x, 0.5)) for x in (0.5, 9))
+    assert usual == 1 and strange >= 3
 
 
-def test_auto_returns_the_single_best_when_features_cost_more_than_they_save(invented):
-    task = invented(*regions(100), feature_checks=900)
-    assert is_single_best(fit("auto", task, folds=3), task)
+def test_auto_takes_no_features_that_cost_more_than_they_save(invented):
+    found = fit("auto", invented(*regions(100), feature_checks=900, profile="luby"), folds=3)
+    assert not found.model.features and "always hedges" in found.remarks[0]
 
 
-def test_schedules_are_made_of_choices_that_complement_the_single_best():
-    assert complementary(np.array([[30, 3, 2], [1, 11, 10]]), 2) == [2, 0]
+def test_a_team_is_made_of_choices_that_complement_the_single_best():
+    assert complementary(np.array([[30, 3, 2], [1, 11, 10]]), 3) == [2, 0]
 
 
-def test_a_replay_charges_the_features_even_past_the_limit(invented):
-    task = invented(np.zeros((2, 2)), [[50, 70], [999, 70]], 1000, feature_checks=3)
-    names = Simulation.names(["static"])
-    model = Auto(names, LinearCosts(np.zeros((2, len(names))), [0, 1]))
-    assert list(replayed(task, model, "auto")["cost"]) == [53, 2000]
+@pytest.mark.parametrize(
+    ("profile", "expected"),
+    # A node takes ten checks. With no restarts, the turns are of 30, 10, 90, 30, 270 and 90 nodes.
+    [("luby", [400, 400, 1200, 4000]), ("plain", [300, 400, 1300, 4000])],
+)
+def test_a_hedge_is_estimated_as_worked_out_by_hand(invented, profile, expected):
+    checks = [[300, 2000], [2000, 100], [900, 1500], [2000, 600]]
+    task = invented(np.zeros((4, 2)), checks, 2000, profile=profile)
+    replay = Simulation(task).with_hedges([Hedge([0, 1], [0.75, 0.25], 40, 3)])
+    assert list(replay.costs[:, 2]) == pytest.approx(expected)
 
 
-def test_auto_adds_a_bandit_over_the_best_pair_only_if_the_search_restarts(invented):
-    checks, auto = [[1, 9, 9], [9, 8, 1]], method_named("auto", {"bandits": 1})
-    assert auto.more_choices(invented([[0], [0]], checks, profile="luby")) == ["ucb1(mrv,kappa)"]
-    assert auto.more_choices(invented([[0], [0]], checks)) == []
+def test_a_replay_charges_the_features_after_presolving_and_even_past_the_limit(invented):
+    task = invented(np.zeros((3, 2)), [[50, 70], [990, 70], [500, 20]], 1000, feature_checks=3)
+    names = INSTANCE_FEATURES[:17]
+    model = Hedged(names, LinearCosts.constant(0, 2, 17), presolve=[Turn(1, 2)])
+    assert list(replayed(task, model, "auto")["cost"]) == [20 + 3 + 50, 2000, 20]

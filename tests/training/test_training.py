@@ -25,14 +25,13 @@ from harness.suites.generators import Spec
 from harness.suites.generators.files import write_suite
 from harness.trained import as_trained
 from harness.training import train
-from harness.training.selection.schedules import PATIENT
-from harness.training.selection.simulation import Simulation, replayed
+from harness.training.selection.simulation import replayed
 from harness.xcsp import read
 from instances import make_demo as made
-from solvers.configuration import configure_trained
+from solvers.configuration import configure, configure_trained
 from solvers.errors import InputError
 from solvers.native import solve
-from solvers.trained import Auto, LinearCosts, RandomChoice, Trained, load
+from solvers.trained import Hedged, LinearCosts, RandomChoice, Trained, load
 from tests.manual.pages import blocks
 
 
@@ -174,36 +173,56 @@ def test_random_is_tested_on_everything_and_trained_on_nothing(small, tmp_path):
 
 def test_a_replay_predicts_the_checks_of_a_real_auto_run(small, tmp_path):
     experiment = small(2, profile="tuned", entrants=["dom+max", "default", "chs"])
-    training = train("auto", experiment, tmp_path / "a.json", settings={"bandits": 1}, quiet=True)
-    task, names = training.task, Simulation.names(["static", "probing"])
-    assert task.choices.names[-1].startswith("ucb1(")
-    for choice in range(4):
-        model = Auto(names, LinearCosts(np.zeros((4, len(names))), 1 - np.eye(4)[choice]))
+    training = train("auto", experiment, tmp_path / "a.json", settings={"hedges": 0}, quiet=True)
+    task = training.task
+    names = task.features_of(["static", "probing"])
+    for choice in range(3):
+        model = Hedged(names, LinearCosts.constant(choice, 3, len(names)))
         real = checks(task.choices.trained("auto", model), task.instances)
         assert list(replayed(task, model, "auto")["checks"]) == list(real)
         assert (real > task.costs[:, choice]).any()
 
 
-def test_auto_runs_schedules_and_says_that_the_choices_have_no_restarts(tmp_path):
+def test_auto_runs_its_hedges_and_says_that_the_choices_have_no_restarts(tmp_path):
     for (family, size), seed in product([(made.knights, 11), (made.tables, 30)], range(6)):
         (tmp_path / f"{family.__name__}-{seed}.xml").write_text(made.instance(family, size, seed))
     keys = {"instances": ".", "entrants": ["chs", "dom/ddeg"], "limits": {"checks": 10**6}}
     experiment = Experiment(profile="plain", base=tmp_path, **keys)
-    settings = {"folds": 2, "alpha": 1}
+    settings = {"folds": 2, "alpha": 1, "hedges": 1, "presolvers": 0}
     training = train("auto", experiment, tmp_path / "a.json", settings=settings, quiet=True)
     task, model = training.task, training.trained.model
     costs = training.table.set_index("entrant")["cost"]
     alone = training.runs[training.runs["entrant"].isin(keys["entrants"])]
     assert costs["BEST"] == alone.groupby("instance")["cost"].min().mean()
-    assert max(costs["auto"], costs["one schedule"]) < costs["BEST"]
+    assert max(costs["auto"], costs["one hedge"]) < costs["BEST"]
     assert "auto may restart, which the choices and BEST do not" in training.render("md")
     configuration = configure_trained(training.trained)
     real = [solve(read(one.path), configuration) for one in task.instances]
     with task.lab:
         assert list(replayed(task, model, "auto")["checks"]) == [one.checks for one in real]
-    assert [len(one.arms) for one in model.schedules] == [1, 1, 1, 1, 2]
-    assert model.schedules[model.known.otherwise - 2].lengths == PATIENT
-    assert any(one.restarts for one in real) and "decisions" in training.charts()
+    assert model.hedges and stored(tmp_path / "a.training/candidates")
+
+
+MINE = """
+from solvers.heuristics.base import VariableOrder
+
+class Last(VariableOrder):
+    def score(self, x):
+        return x.id
+"""
+
+
+def test_choices_may_be_policies_learning_arms_and_classes(small, tmp_path):
+    (tmp_path / "my code").mkdir()
+    (tmp_path / "my code/mine.py").write_text(MINE)
+    tables = {"learner": {"config": "cacd+max", "options": {"clauses": True}}}
+    entrants = ["my code/mine.py:Last", "ucb1(dom,my code/mine.py:Last+max)", "learner"]
+    experiment = small(2, profile="luby", entrants=entrants, entrant=tables, base=tmp_path)
+    training = train("auto", experiment, tmp_path / "a.json", settings={"hedges": 1}, quiet=True)
+    choices = ("mine.py:Last", "ucb1(dom,mine.py:Last+max)", "cacd(clauses=true)+max")
+    assert load(tmp_path / "a.json").choices == choices and training.runs["solved"].all()
+    assert str(tmp_path) not in (tmp_path / "a.json").read_text()
+    assert configure("a.json(my code/mine.py:Last)", "luby", base=tmp_path).sources
 
 
 def test_names_in_a_trained_file_stay_text_in_a_report(small, tmp_path):
@@ -220,14 +239,16 @@ def test_names_in_a_trained_file_stay_text_in_a_report(small, tmp_path):
     assert r"\input{x}" not in report.render("latex")
 
 
-def test_code_that_a_results_folder_names_is_no_choice_and_never_runs(small, tmp_path, monkeypatch):
+def test_code_that_a_results_folder_names_never_runs(small, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("mine.py").write_text("open('ran', 'w')")
     run_experiment(small(1), "results", quiet=True)
     with closing(sqlite3.connect("results/results.sqlite")) as database, database:
         database.execute("UPDATE entrants SET definition = replace(definition, 'mbd', 'mine.py:M')")
     training = train("auto", "results", "a.json", quiet=True)
-    assert "mbd is no choice: it is not built in." in training.remarks
+    assert "mine.py:M" in training.trained.choices and "a.json(mine.py:M)" in training.remarks[-1]
+    with pytest.raises(InputError, match=r"run only if you name them.*a\.json\(mine\.py:M\)"):
+        configure("a.json", "classic")
     assert not Path("ran").exists()
 
 

@@ -48,9 +48,5 @@ class Method(BaseModel):
     learns: ClassVar[bool] = True
     at_nodes: ClassVar[bool] = True  # or else it chooses for a whole instance
 
-    def more_choices(self, task: Task) -> list[str]:
-        """Configurations worth running beside the experiment's entrants."""
-        return []
-
     def fit(self, task: Task, random: np.random.Generator, repeat: int) -> Fit:
         raise NotImplementedError

@@ -13,20 +13,20 @@ from msgspec.structs import replace
 
 from harness.document.charts import COLOURS, Chart, finished
 from harness.document.parts import ReportScope
-from harness.training.selection.simulation import Simulation
-from harness.training.task.descriptions import groups_of
+from harness.training.selection.simulation import Simulation, picks_of
 from harness.training.task.task import Task
 from solvers.native.selection import regions
 from solvers.trained import (
     NODE_FEATURES,
-    Auto,
     CostGrid,
+    Hedged,
     Matrix,
     Mlp,
     Points,
     RandomChoice,
     Trained,
 )
+from solvers.trained.hedged import compressed
 
 _SIDE, _CELLS, _MOST_DOTS = 400, 80, 2000
 _SHAPES = ["circle", "square", "triangle-up", "cross", "diamond", "triangle-down"]
@@ -39,7 +39,7 @@ def decision_figures(trained: Trained, task: Task, scope: ReportScope) -> dict[s
     model = trained.model
     if isinstance(model, RandomChoice) or len(model.features) < 2:
         return {}
-    if isinstance(model, Auto):
+    if isinstance(model, Hedged):
         return {"decisions": _instance_map(model, task, scope)}
     rest = model.features[2:]
     means = task.examples(rest)[0].mean(axis=0) if rest else []
@@ -100,14 +100,18 @@ def decision_map(trained: Trained, scope: ReportScope, others: dict[str, float])
     return finished(layers, title, scope, _SIDE, _SIDE)
 
 
-def _instance_map(model: Auto, task: Task, scope: ReportScope) -> Chart:
+def _instance_map(model: Hedged, task: Task, scope: ReportScope) -> Chart:
     """The training instances, over the two features that best tell their choices apart."""
     replay = Simulation(task)
-    groups = groups_of(model.features)
-    values = replay.values(groups)[replay.telling]
-    values = values[:: 1 + len(values) // _MOST_DOTS]
-    labels = [*task.choices.names, *(one.words(task.choices.names) for one in model.schedules)]
-    chosen = [labels[model.pick(row)] for row in values.tolist()]
+    labels = [*task.choices.names, *(one.words(task.choices.names) for one in model.hedges)]
+    rows = np.flatnonzero(replay.searched)
+    rows = rows[:: 1 + len(rows) // _MOST_DOTS]
+    chosen = [labels[pick] for pick in picks_of(model, replay)[rows]]
+    values = replay.values(task.steps_of(model.features))[rows]
+    titles = [f"{name}, as a signed logarithm" if model.fills else name for name in model.features]
+    if model.fills:
+        values = np.array([compressed(row, model.fills) for row in values.tolist()])
+    values = np.nan_to_num(values)
     first, second = _telling(values, chosen)
     dots = pd.DataFrame({"x": values[:, first], "y": values[:, second], "choice": chosen})
     names, loose = sorted(set(chosen)), alt.Scale(zero=False, padding=12, nice=False)
@@ -116,8 +120,8 @@ def _instance_map(model: Auto, task: Task, scope: ReportScope) -> Chart:
         alt.Chart(dots)
         .mark_point(size=36, strokeWidth=1.2)
         .encode(
-            x=alt.X("x:Q", title=model.features[first], scale=loose),
-            y=alt.Y("y:Q", title=model.features[second], scale=loose),
+            x=alt.X("x:Q", title=titles[first], scale=loose),
+            y=alt.Y("y:Q", title=titles[second], scale=loose),
             color=alt.Color("choice:N", scale={"domain": names, "range": COLOURS}, legend=legend),
             shape=alt.Shape("choice:N", scale={"domain": names, "range": _SHAPES}, legend=legend),
         )

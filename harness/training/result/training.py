@@ -19,7 +19,7 @@ from harness.store.files import save
 from harness.training.methods.base import Method
 from harness.training.places import FIGURES, REPORTS
 from harness.training.result.measures import measures
-from harness.training.selection.schedules import ONE_SCHEDULE
+from harness.training.selection.hedges import ONE_HEDGE
 from harness.training.task.price import PENALTY
 from harness.training.task.task import Task
 from solvers.trained import AnyModel, Trained
@@ -161,15 +161,16 @@ class Training:
         else:
             verdict, p_value = "not significantly better than", row["p_value"]
         gap = "" if pd.isna(row["gap_closed"]) else f"; gap closed: {row['gap_closed']:z.0%}"
+        gap += "." if self.task.choices.scenario else ". The test speaks only of their families."
         yield (
             f"On unseen instances, {name} is {verdict} the single best there, {single} "
-            f"(p: {number(p_value, 'p_value')}){gap}. The test speaks only of their families."
+            f"(p: {number(p_value, 'p_value')}){gap}"
         )
-        if ONE_SCHEDULE in table.index:
+        if ONE_HEDGE in table.index and not self.task.choices.restarts:
             yield (
                 f"{name} may restart, which the choices and BEST do not under this profile, so "
-                f"it can close more than the whole gap. The row `{ONE_SCHEDULE}` shows what "
-                "restarts do with no selection."
+                f"it can close more than the whole gap. The row `{ONE_HEDGE}` shows what "
+                "hedging does with no selection."
             )
         if len(self.attempts) > 1:
             costs = table["cost"][[attempt.name for attempt in self.attempts]]

@@ -10,11 +10,12 @@ import numpy as np
 from harness.analysis.grid import Floats
 from solvers.trained import Forest, LinearCosts, Tree
 
-TREES, LEAVES = 40, 96  # which bound the size of a trained file
+TREES, LEAVES = 40, 96  # a large suite gets a leaf for every fourth instance,
+NUMBERS = 1_000_000  # as far as a trained file can hold them
 COARSE = 0.04  # the least share of the instances in a leaf, so that luck averages out
 
 
-def _ridge(seed: int) -> Any:
+def _ridge(seed: int, trees: int, leaves: int) -> Any:
     from sklearn.linear_model import Ridge
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler
@@ -22,11 +23,11 @@ def _ridge(seed: int) -> Any:
     return make_pipeline(StandardScaler(), Ridge(alpha=3.0))
 
 
-def _forest(seed: int, leaf: float = 3) -> Any:
+def _forest(seed: int, trees: int, leaves: int, leaf: float = 3) -> Any:
     from sklearn.ensemble import ExtraTreesRegressor
 
     return ExtraTreesRegressor(
-        TREES, max_features=0.5, min_samples_leaf=leaf, max_leaf_nodes=LEAVES, random_state=seed
+        trees, max_features=0.5, min_samples_leaf=leaf, max_leaf_nodes=leaves, random_state=seed
     )
 
 
@@ -37,16 +38,18 @@ class Learner:
     a leaf ranks the choices by mean cost."""
 
     name: str
-    make: Callable[[int], Any]
+    make: Callable[[int, int, int], Any]
     weighted: bool = False
 
-    def fit(self, values: Floats, costs: Floats, grain: float, seed: int) -> Any:
-        costs = costs + grain
+    def fit(self, values: Floats, costs: Floats, grain: float, seed: int, effort: int = 1) -> Any:
+        costs, (instances, picks) = costs + grain, costs.shape
+        leaves = min(max(LEAVES, instances // 4), NUMBERS // (effort * TREES * picks))
+        model = self.make(seed, effort * TREES, leaves)
         if self.weighted:
             mean = costs.mean(axis=1)
-            return self.make(seed).fit(values, costs / mean[:, None], mean / mean.mean())
+            return model.fit(values, costs / mean[:, None], mean / mean.mean())
         logarithms = np.log(costs)
-        return self.make(seed).fit(values, logarithms - logarithms.mean(axis=1, keepdims=True))
+        return model.fit(values, logarithms - logarithms.mean(axis=1, keepdims=True))
 
     @staticmethod
     def export(fitted: Any) -> LinearCosts | Forest:
@@ -64,10 +67,11 @@ def _plain(tree: Any) -> Tree:
 
 
 # A single tree is not among them: it varies so much that it wins a cross-validation by luck.
+# The first aims at the mean cost itself, and is taken unless another is clearly better.
 LEARNERS = (
-    Learner("ridge regression on log cost", _ridge),
-    Learner("extra trees on log cost", _forest),
-    Learner("coarse extra trees on log cost", partial(_forest, leaf=COARSE)),
     Learner("extra trees on cost", _forest, weighted=True),
     Learner("coarse extra trees on cost", partial(_forest, leaf=COARSE), weighted=True),
+    Learner("extra trees on log cost", _forest),
+    Learner("coarse extra trees on log cost", partial(_forest, leaf=COARSE)),
+    Learner("ridge regression on log cost", _ridge),
 )

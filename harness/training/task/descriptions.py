@@ -2,7 +2,7 @@
 
 import json
 import signal
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import closing, suppress
@@ -11,11 +11,12 @@ from functools import partial
 from hashlib import sha256
 from multiprocessing import get_context
 from pathlib import Path
-from typing import Any
+from time import process_time
+from typing import Any, Protocol
 
 import numpy as np
 
-from harness.analysis.grid import Floats
+from harness.analysis.grid import Flags, Floats
 from harness.entrants import native_version
 from harness.experiment.suite import Instance
 from harness.runner.worker.timed.process_tree import die_with_parent
@@ -31,11 +32,9 @@ FOLDER = "features"
 VERSION = 1
 GROUPS = {"static": STATIC_FEATURES, "probing": PROBING_FEATURES, "node": NODE_FEATURES}
 
+SET_UP = "(set-up)"  # a group with no features: reading, posting and propagating at the root
+
 Row = list[float] | None  # a group's features, then the checks and the CPU seconds that they took
-
-
-def groups_of(features: Sequence[str]) -> list[str]:
-    return [group for group, names in GROUPS.items() if names[0] in features]
 
 
 @dataclass(frozen=True)
@@ -45,6 +44,21 @@ class Described:
     values: Floats
     checks: Floats
     cpu_s: Floats
+    presolved: Flags | bool = False  # computing them solved the instance
+
+
+class Features(Protocol):
+    """Features come in steps. `sets` are the steps worth taking together, the cheapest first."""
+
+    @property
+    def steps(self) -> Mapping[str, Sequence[str]]: ...
+    @property
+    def sets(self) -> Sequence[tuple[str, ...]]: ...
+    @property
+    def folder(self) -> Path: ...
+    @property
+    def quiet(self) -> bool: ...
+    def __call__(self, instances: Sequence[Instance], groups: Sequence[str]) -> list[Described]: ...
 
 
 @dataclass(frozen=True)
@@ -54,6 +68,9 @@ class Describer:
     folder: Path
     jobs: int
     quiet: bool
+
+    steps = GROUPS
+    sets = (("static",), ("static", "probing"), ("static", "probing", "node"))
 
     def __call__(self, instances: Sequence[Instance], groups: Sequence[str]) -> list[Described]:
         search = [VERSION, native_version(), self.choices.profile, self.choices.options]
@@ -65,7 +82,7 @@ class Describer:
             self._compute(missing, groups, path, known)
         described = []
         for group in groups:
-            blank = [np.nan] * (len(GROUPS[group]) + 2)
+            blank = [np.nan] * (len(GROUPS.get(group, ())) + 2)
             rows = [known[one.facts.hash][group] or blank for one in instances]
             table = np.array(rows, float).reshape(-1, len(blank))
             described.append(Described(table[:, :-2], table[:, -2], table[:, -1]))
@@ -114,15 +131,20 @@ def _obey_parent() -> None:
 def _measure(
     choices: Choices, seconds: float | None, groups: Sequence[str], place: Location
 ) -> dict[str, Any]:
-    from solvers.native import Prepared, instance_features
+    from solvers.native import Prepared, instance_features, solve
 
     rows: dict[str, Row] = dict.fromkeys(groups)
+    began = process_time()
     try:
         problem = Prepared(load(place))
     except (InputError, UnsupportedError):  # its runs say why
         return rows
-    configuration = configure(choices.names[0], choices.profile, inherited=choices.options)
-    for group in groups:
+    # No choice is resolved here: one from a results folder might name anyone's code.
+    configuration = configure("dom", choices.profile, inherited=choices.options)
+    if SET_UP in groups:
+        checks = solve(problem, configuration, budget=Budget(seconds, nodes=0)).checks
+        rows[SET_UP] = [checks or 0, process_time() - began]
+    for group in filter(GROUPS.__contains__, groups):
         if found := instance_features(problem, configuration, GROUPS[group], Budget(seconds)):
             values = [found.features[name] for name in GROUPS[group]]
             rows[group] = [*values, found.checks, found.cpu_s]

@@ -64,16 +64,17 @@ class Lab:
     ) -> pd.DataFrame:
         """The runs of every choice, and of these models, as `Results.runs`."""
         self._release()  # its slots hold processors
-        tables = {}
+        located = {name: choices.located(name) for name in choices.names}
+        tables = {name: EntrantTable(config=text) for name, text in located.items() if text != name}
         for name, trained in (models or {}).items():
             file = f"{MODELS}/{name.replace(' ', '-')}.json"
             (self.folder / MODELS).mkdir(parents=True, exist_ok=True)
             structs.replace(trained, instances=()).save(self.folder / file)
-            tables[name] = EntrantTable(config=file)
+            tables[name] = EntrantTable(config=choices.naming(file))
         changes = {
             **{"instances": [str(one.path) for one in instances], "model": [], "generate": []},
             **{"sample": None, "families": "prefix", "base": self.folder.absolute(), "text": ""},
-            **{"entrants": [*choices.names, *tables], "entrant": tables, "shuffle": False},
+            **{"entrants": [*choices.names, *(models or {})], "entrant": tables, "shuffle": False},
             **{"profile": choices.profile, "options": dict(choices.options)},
         }
         experiment, out = self._experiment.model_copy(update=changes), self.folder / RUNS
@@ -82,11 +83,16 @@ class Lab:
         return store.load(out).runs
 
     def try_out(
-        self, models: Sequence[Trained], instances: Sequence[Instance], *, shown: bool
+        self,
+        choices: Choices,
+        models: Sequence[Trained],
+        instances: Sequence[Instance],
+        *,
+        shown: bool,
     ) -> list[list[list[Tried]]]:
         """By model, instance and seed. Only a long batch is worth being `shown`."""
         ledger, seeds = self._begun(), self._plan.seeds
-        entrants = [_entrant(model) for model in models]
+        entrants = [_entrant(model, choices) for model in models]
         if pending := ledger.pending(entrants, instances, seeds):
             plan = replace(self._plan, entrants=entrants, instances=instances, pending=pending)
             if self._pool is None:
@@ -113,10 +119,10 @@ class Lab:
         return self._ledger
 
 
-def _entrant(trained: Trained) -> Native:
+def _entrant(trained: Trained, choices: Choices) -> Native:
     # Only the matrix asks which regions a run used.
     options = {"trace": 1} if trained.model.kind == "matrix" else {}
-    configuration = configure_trained(trained, options)
+    configuration = configure_trained(trained, options, choices.naming("trained.json"))
     name = f"{trained.method} {trained.digest[:12]}"
     definition = configuration.definition()
     facts = EntrantFacts(name, "native", definition, native_version(), trained.profile)

@@ -17,11 +17,13 @@ PENALTY = 2  # as in PAR2
 
 @dataclass(frozen=True)
 class Price:
-    """A solved run costs what it spent; another, PENALTY times the `ceiling`."""
+    """A solved run costs what it spent; another, `penalty` times the `ceiling`."""
 
     clock: Clock
     limit: float  # infinite if the runs had none on this clock
     ceiling: float  # the limit, or else the most that a run spent
+    penalty: int = PENALTY
+    of_quality: float = 0  # where a cost is a loss of quality, and no effort: the usual one
 
     @classmethod
     def of(cls, clock: str | None, profile: str, limits: Limits, runs: pd.DataFrame) -> Self:
@@ -34,11 +36,11 @@ class Price:
     @property
     def grain(self) -> float:
         """Added to both sides of a ratio, since a run may cost nothing."""
-        return 1e-3 if self.clock.unit else 1.0
+        return self.of_quality or (1e-3 if self.clock.unit else 1.0)
 
     def __call__(self, solved: ArrayLike, spent: ArrayLike) -> Floats:
         spent = np.asarray(spent, float)
-        failed = PENALTY * np.fmax(self.ceiling, np.minimum(spent, self.limit))
+        failed = self.penalty * np.fmax(self.ceiling, np.minimum(spent, self.limit))
         return np.where(np.asarray(solved, bool) & (spent <= self.limit), spent, failed)
 
     def priced(self, runs: pd.DataFrame) -> pd.DataFrame:

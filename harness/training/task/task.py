@@ -13,7 +13,7 @@ from harness.experiment.resume import Tried
 from harness.experiment.suite import Instance
 from harness.training.progress import tracked
 from harness.training.task.choices import Choices
-from harness.training.task.descriptions import Describer
+from harness.training.task.descriptions import Features
 from harness.training.task.lab import Lab
 from harness.training.task.price import Price
 from solvers.errors import InputError
@@ -28,7 +28,7 @@ class Task:
     instances: Sequence[Instance]
     runs: pd.DataFrame
     price: Price
-    describe: Describer
+    describe: Features
     lab: Lab | None = None
 
     def of_instances(self, places: Ints) -> Self:
@@ -52,6 +52,13 @@ class Task:
         """The choices, from the least mean cost up."""
         return [int(at) for at in np.argsort(self.costs.mean(axis=0), kind="stable")]
 
+    def features_of(self, steps: Sequence[str]) -> list[str]:
+        return [name for step in steps for name in self.describe.steps[step]]
+
+    def steps_of(self, features: Sequence[str]) -> tuple[str, ...]:
+        sets = ((), *self.describe.sets)
+        return next(steps for steps in sets if self.features_of(steps) == list(features))
+
     def examples(self, features: Sequence[str]) -> tuple[Floats, Floats]:
         """The features at the first choice, and the costs, of the instances that need a search."""
         (described,) = self.describe(self.instances, ["node"])
@@ -71,7 +78,7 @@ class Task:
     ) -> list[list[list[Tried]]]:
         assert self.lab is not None
         trained = [self.choices.trained(method, one) for one in models]
-        return self.lab.try_out(trained, instances, shown=shown)
+        return self.lab.try_out(self.choices, trained, instances, shown=shown)
 
     def cost_of(self, tried: Sequence[Sequence[Tried]]) -> Floats:
         """One model's cost on each instance."""

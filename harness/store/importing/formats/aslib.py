@@ -16,24 +16,25 @@ from solvers.errors import InputError
 DESCRIPTION, RUNS = "description.txt", "algorithm_runs.arff"
 ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 _VALUE = re.compile(r"""\s*(?:'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)"|([^,]*?))\s*,""")
-_ATTRIBUTE = re.compile(r"""@attribute\s+(?:'([^']*)'|"([^"]*)"|(\S+))""", re.IGNORECASE)
+_ATTRIBUTE = re.compile(r"""@attribute\s+(?:'([^']*)'|"([^"]*)"|(\S+))(.*)""", re.IGNORECASE)
 _DIGITS = 15  # that a quality keeps
 
 Runs = list[tuple[int, dict[str, str]]]
 
 
 @dataclass(frozen=True)
-class _Description:
+class Description:
     cutoff: float | None
     runtime: str | None
     quality: str | None  # if that is the measure of primary interest
     sense: str
     unused: list[str]
+    content: dict[str, Any]
 
 
 def read(folder: Path, encoding: str) -> tuple[Sheet, float | None]:
     """A scenario's runs, and its cutoff time."""
-    about = _description(folder / DESCRIPTION, encoding)
+    about = description(folder / DESCRIPTION, encoding)
     theirs = {"instance": "instance_id", "seed": "repetition", "entrant": "algorithm"}
     measures = {"cpu_s": about.runtime, "objective": about.quality}
     theirs |= {"status": "runstatus"} | {k: name.lower() for k, name in measures.items() if name}
@@ -54,7 +55,7 @@ def read(folder: Path, encoding: str) -> tuple[Sheet, float | None]:
     return Sheet((1, header), rows, title="an ASlib scenario", notes=notes), about.cutoff
 
 
-def _description(path: Path, encoding: str) -> _Description:
+def description(path: Path, encoding: str = "utf-8-sig") -> Description:
     def listed(value: Any) -> list[str]:
         return [str(one) for one in (value if isinstance(value, list) else [value])]
 
@@ -76,30 +77,43 @@ def _description(path: Path, encoding: str) -> _Description:
     runtime, quality = next(timed, None), None if kinds[0] == "runtime" else measures[0]
     sense = {"true": "max", "false": "min"}.get(maximise.lower(), "")
     unused = [name for name in measures if name not in (runtime, quality)]
-    return _Description(cutoff or None, runtime, quality, sense, unused)
+    return Description(cutoff or None, runtime, quality, sense, unused, content)
 
 
-def _runs(path: Path, theirs: dict[str, str], encoding: str) -> Runs:
-    attributes, runs = [], []
+def table(path: Path, encoding: str = "utf-8-sig") -> tuple[dict[str, str], dict[int, list[str]]]:
+    """The type of each attribute of an ARFF file, and its rows by their line."""
+    types: dict[str, str] = {}
+    rows = {}
     for line, text in enumerate(map(str.strip, text_of(path, encoding).split("\n")), 1):
         if found := _ATTRIBUTE.match(text):
-            attributes.append("".join(found.groups("")).lower())
+            name = "".join(found.groups("")[:3])
+            if name.lower() in map(str.lower, types):
+                raise InputError(f"{path}:{line}: the attribute {name} is declared twice")
+            types[name] = found[4].strip()
         if not text or text[0] in "@%":
             continue
-        if lacking := set(theirs.values()) - set(attributes):
-            raise InputError(
-                f"{path}:{line}: no attribute {', '.join(sorted(lacking))} is declared"
-            )
-        values = [
+        if not types:
+            raise InputError(f"{path}:{line}: no attribute is declared")
+        rows[line] = [
             bare or re.sub(r"\\(.)", lambda m: ESCAPES.get(m[1], m[1]), single or double)
             for single, double, bare in _VALUE.findall(text + ",")
         ]
-        if len(values) != len(attributes):
-            raise InputError(
-                f"{path}:{line}: {len(values)} values for {len(attributes)} attributes"
-            )
-        runs.append((line, {name: values[attributes.index(one)] for name, one in theirs.items()}))
-    return runs
+    for line, values in rows.items():
+        if len(values) != len(types):
+            raise InputError(f"{path}:{line}: {len(values)} values for {len(types)} attributes")
+    return types, rows
+
+
+def _runs(path: Path, theirs: dict[str, str], encoding: str) -> Runs:
+    types, rows = table(path, encoding)
+    attributes = [name.lower() for name in types]
+    if rows and (lacking := set(theirs.values()) - set(attributes)):
+        cause = f"no attribute {', '.join(sorted(lacking))} is declared"
+        raise InputError(f"{path}:{min(rows)}: {cause}")
+    return [
+        (line, {name: values[attributes.index(one)] for name, one in theirs.items()})
+        for line, values in rows.items()
+    ]
 
 
 def _number(text: str) -> Decimal | None:
@@ -121,7 +135,7 @@ def _round(runs: Runs, quality: str) -> list[str]:
     return [f"{quality} is rounded to {power} decimals."] * (power < decimals)
 
 
-def _claim(runs: Runs, about: _Description) -> None:
+def _claim(runs: Runs, about: Description) -> None:
     """A run that ended by itself has solved its instance, unless another found a better value."""
     sign = -1 if about.sense == "max" else 1
     best: dict[str, Decimal] = {}
