@@ -41,6 +41,8 @@ class Witness(Heuristic):
         self.rounds, self.solutions, self.clauses = rounds, solutions, 0
 
     def learnt(self, clause: Learnt) -> None:
+        if self.state.history.root:  # it holds in one neighbourhood, and goes with that
+            return
         words = list(clause.words.items[: clause.words.size])
         self.clauses += 1
         for indices, cost in self.solutions:
@@ -52,10 +54,10 @@ class Witness(Heuristic):
 
     def _is_wanted(self, cost: int | None) -> bool:
         """Clauses may rest on the bound that the best solution so far sets."""
-        optimiser = self.rounds.optimiser
-        if cost is None or optimiser is None or not optimiser.bounds:
+        improver = self.rounds.main.improver
+        if cost is None or improver is None or improver.cost is None:
             return True
-        return bool(optimiser.sign * (optimiser.bounds[-1][1] - cost) > 0)
+        return improver.sign * cost < improver.cost
 
 
 def _holds(head: int, body: int, indices: list[int]) -> bool:

@@ -54,6 +54,7 @@ class Result:
     def summary(self) -> dict[str, Any]:
         keys = ("status", "objective", *_COUNTERS, "stopped_by", "reason", "plays")
         found = {key: getattr(self.outcome, key) for key in keys}
+        found["dual_bound"] = self.outcome.dual_bounds[-1][1] if self.outcome.dual_bounds else None
         return found | {"solution": self.instantiation, "nearest": self.nearest}
 
     def lines(self, with_solution: bool = True) -> list[str]:
@@ -92,7 +93,8 @@ def solve(
     timeline: bool = False,
 ) -> Result:
     """The time limit is on the wall clock and includes reading. `on_line` gets an `o` line for
-    each improvement, or with `all_solutions` a `v` line for each solution."""
+    each improvement and a `d` line for each dual bound, or with `all_solutions` a `v` line for
+    each solution."""
     require_positive(time=time_limit, check=check_limit, node=node_limit)
     configuration = configuration or configure()
     configuration.require_effects(counting=all_solutions)
@@ -127,6 +129,7 @@ def solve(
             on_solution=announce if on_line else None,
             on_violated=descend,
             timeline=timeline,
+            on_dual=on_line and (lambda bound: on_line(f"d DUAL BOUND {bound}")),
         )
         outcome.load_s = reading_s + (outcome.load_s or 0.0)
         outcome = _honestly_timed(outcome)

@@ -49,6 +49,7 @@ class Outcome:
     solution: list[int] | None = None  # the last or best one, in the order of `Problem.domains`
     objective: int | None = None
     bounds: list[tuple[float, int]] = field(default_factory=list)  # (CPU seconds, objective)
+    dual_bounds: list[tuple[float, int]] = field(default_factory=list)  # from the other side
     solutions: int = 0
     nodes: int | None = None
     fails: int | None = None

@@ -11,14 +11,14 @@ from solvers.support.numbers import luby, require_number
 
 
 class Round(NamedTuple):
-    """What a round cost and gave. Its checks and solutions include the searches around the best
-    solution that followed it."""
+    """What a round cost and gave."""
 
     checks: int = 0
     nodes: int = 0
     fails: int = 0
     literals: int = 0  # in the clauses that it learnt
     solutions: int = 0
+    work: int = 0  # its checks, and what else takes time in proportion
 
 
 class Policy:
@@ -175,20 +175,20 @@ class Tournament(Policy):
 
 
 class Share(Policy):
-    """Shares checks, not rounds. Each arm after the first gets from `least` to `most` times the
-    checks of the first. Learning pays where clauses are short and jumps are long, so an arm that
+    """Shares work, not rounds. Each arm after the first gets from `least` to `most` times the
+    work of the first. Learning pays where clauses are short and jumps are long, so an arm that
     learns is weighed by its nodes for each literal. Better solutions count too."""
 
     BREAK_EVEN = 0.1  # nodes for each literal
     MEMORY = 0.9  # of earlier rounds, and of earlier solutions
-    HEAD_START = 1_000_000  # checks: easy instances end before another arm is set up
+    HEAD_START = 1_000_000  # work: easy instances end before another arm is set up
 
     def __init__(self, arms: int, random: Random, least: float = 0.15, most: float = 3.0) -> None:
         super().__init__(arms, random)
         require_number("share: least", least, 0.001)
         require_number("share: most", most, least)
         self.least, self.most = least, most
-        self.spent = [0.0] + [float(self.HEAD_START)] * (arms - 1)  # checks over weight
+        self.spent = [0.0] + [float(self.HEAD_START)] * (arms - 1)  # work over weight
         self.nodes, self.literals, self.gains = [0.0] * arms, [0.0] * arms, [0.0] * arms
 
     def choose(self) -> int:
@@ -203,7 +203,7 @@ class Share(Policy):
         if played.solutions:
             self.gains = [self.MEMORY * gain for gain in self.gains]
             self.gains[arm] += 1
-        self.spent[arm] += (played.checks + 1) / self.weight(arm)
+        self.spent[arm] += (played.work + 1) / self.weight(arm)
 
     def weight(self, arm: int) -> float:
         if arm == 0:

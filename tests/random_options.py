@@ -1,8 +1,10 @@
 """Any configuration under any options."""
 
 from solvers.configuration import catalogue, configure
+from solvers.configuration.registry import REGISTRY
 
 HEURISTICS = list(catalogue()["heuristics"])
+NEIGHBOURHOODS = list(REGISTRY["neighbourhood"])
 PROFILES = list(catalogue()["profiles"])
 POLICIES = [f"{name}(activity+activity,cacd+max)" for name in catalogue()["policies"]]
 # Short rounds make these arms alternate, which `default` does only on hard instances.
@@ -20,6 +22,8 @@ CHOICES = {
     "leap": [0, 1, 2],
     "greedy": [0, 0.5, 1],
     "neighbourhood": [0, 1, 3],
+    "around": [*NEIGHBOURHOODS, f"uniform({','.join(NEIGHBOURHOODS)})"],
+    "head_start": [0],
     "patience": [0, 1],
     "congruences": [True, False],
     "learning": ["shared", "isolated"],
@@ -34,6 +38,9 @@ CHOICES = {
             "restart_on_solution",
             "rewind",
             "clauses",
+            "probing",
+            "cores",
+            "relaxation",
         ],
         (True, False),
     ),

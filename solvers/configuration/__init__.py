@@ -33,7 +33,7 @@ class Configuration:
     sources: Mapping[str, str]
     named: tuple[str, ...] = ()  # the options that were given for this very configuration
     overridden: tuple[str, ...] = ()  # the options that its text leaves nothing to set
-    classes: Mapping[str, Part] = field(default_factory=dict)  # the user's, by option
+    classes: Mapping[str, Part] = field(default_factory=dict)  # those that options name
 
     def parts(self) -> Iterator[Part]:
         for top in (self.root, *self.classes.values()):
@@ -149,7 +149,7 @@ def configure(
         classes,
     )
     configuration.prepare()
-    for part in root.walk():
+    for part in configuration.parts():
         if part.kind == "policy" and not (part.file or part.trained):  # it checks its parameters
             configuration.load(part)(len(part.arms), Random(0), **part.parameters)
     configuration.require_effects()
@@ -189,6 +189,7 @@ def catalogue() -> dict[str, dict[str, str]]:
     return {
         "heuristics": lines(REGISTRY["heuristic"]),
         "value orders": lines(REGISTRY["value order"]),
+        "neighbourhoods, as in --set around=ucb1(rand,graph)": lines(REGISTRY["neighbourhood"]),
         "policies": lines(REGISTRY["policy"]),
         "selectors, as in local(hmm)": lines(REGISTRY["selector"]),
         "moves, as in local(tabu) or local(hmm(first,mutate))": lines(REGISTRY["move"]),

@@ -12,7 +12,8 @@ _COUNTING = "a search for all solutions has no restarts and no bound on the obje
 _SETTLED = "its text settles that"
 _OF_RESTARTS = ("restart_on", "cutoff", "growth", "cycle", "rewind")
 _OF_POLICIES = ("reward", "reward_cap")
-_AT_RESTARTS = ("nogoods", "flush", "flush_every", *_OF_POLICIES, "neighbourhood", "learning")
+_LEVERS = ("neighbourhood", "around", "probing", "cores", "relaxation", "head_start")
+_AT_RESTARTS = ("nogoods", "flush", "flush_every", *_OF_POLICIES, *_LEVERS, "learning")
 _OF_BOUNDS = ("saving", "greedy", "leap", "restart_on_solution")
 
 
@@ -83,6 +84,8 @@ def _needs(setting: Setting) -> dict[str, tuple[bool, str]]:
             options.restarts != "glucose" or options.restart_on == "fails" or False in learns,
             "Glucose's restarts count fails",
         ),
+        "around": (options.neighbourhood > 0, "`neighbourhood` is 0"),
+        "head_start": (options.has_levers, "nothing waits for it"),
         "backjumping": chronological,
         "branching": chronological,
         "flush": forgets,

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
-from solvers.configuration.registry import PHASES, Kind
+from solvers.configuration.registry import NEIGHBOURHOODS, PHASES, Kind
 from solvers.errors import InputError, unknown
 from solvers.support.numbers import require_number
 
@@ -55,12 +55,23 @@ class Options:
         0.0, "the share of rounds in which the objective's terms try their best"
     )
     neighbourhood: int = _option(0, "the fails of each search around the best solution; 0 is none")
+    around: str = _option(NEIGHBOURHOODS, "the neighbourhood, or a policy over several")
+    probing: bool = _option(False, "probe the objective from its best side")
+    cores: bool = _option(False, "bound an objective that is a sum by unsatisfiable cores")
+    relaxation: bool = _option(False, "rounds that a linear relaxation prunes and leads")
+    head_start: float = _option(1.0, "how long those four wait, in what setting them up costs")
     branch_objective: bool = _option(True, "an order may choose the objective's variable")
     leap: int = _option(64, "after this many improvements in a row, double the step; 0 is never")
     restart_on_solution: bool = _option(False, "return to the root after each improvement")
     rewind: bool = _option(False, "the cutoffs start again after a round that improved")
     trace: int = _option(0, "a trained file reports its regions, and this many nodes' features")
     compile: bool = _option(False, "compile users' files with mypyc")
+
+    @property
+    def has_levers(self) -> bool:
+        """Whether anything takes turns with the rounds of an optimisation."""
+        wanted = self.neighbourhood or self.probing or self.cores or self.relaxation
+        return bool(wanted) and self.restarts != "none"
 
 
 @dataclass(frozen=True)
@@ -93,6 +104,9 @@ PROFILES = {
             saving=True,
             greedy=0.5,
             neighbourhood=50,
+            probing=True,
+            cores=True,
+            relaxation=True,
             branch_objective=False,
             leap=3,
             rewind=True,

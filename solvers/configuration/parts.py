@@ -180,13 +180,15 @@ class Resolver:
             part = replace(part, arms=tuple(self.resolve(arm, role) for arm in term.arms))
         if term.value is None:
             return part
-        if role == "value order":
-            raise InputError(f"{term.text!r}: a value order cannot have a value order")
+        if role != "heuristic":
+            raise InputError(f"{term.text!r}: a {role} cannot have a value order")
         return replace(part, value=self.resolve(term.value, "value order"))
 
     def option_classes(self) -> dict[str, Part]:
-        """The user's classes that options name."""
+        """The neighbourhoods, and the user's classes that other options name."""
         found = {}
+        if self.options.neighbourhood:
+            found["around"] = self.resolve(parse(self.options.around), "neighbourhood")
         for option, kind in CLASS_OPTIONS.items():
             if names_file(text := getattr(self.options, option)):
                 term = parse(text)

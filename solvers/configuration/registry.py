@@ -7,7 +7,16 @@ from typing import Any, Literal
 from solvers.errors import InputError
 from solvers.support.numbers import require_number
 
-Kind = Literal["heuristic", "value order", "policy", "selector", "move", "restart series", "reward"]
+Kind = Literal[
+    "heuristic",
+    "value order",
+    "policy",
+    "selector",
+    "move",
+    "neighbourhood",
+    "restart series",
+    "reward",
+]
 # Of the parameters of compiled classes. Policies check their own.
 _RANGES = {"states": (1, 32), "noise": (0, 1), "explore": (0, 1), "step": (1e-9, 1e9)}
 _RANGES |= dict.fromkeys(["window", "period", "size", "tenure", "steps", "horizon"], (1, 10**6))
@@ -47,6 +56,8 @@ _C = "solvers.classic."
 _P = "solvers.policies:"
 _S = "solvers.local.selectors:"
 _M = "solvers.local.moves:"
+_N = "solvers.neighbourhoods."
+NEIGHBOURHOODS = "thompson(rand,graph,repair,propagation,costly,slice,values,window,rins)"
 PHASES = "rotate(target,phase,target,rand)"
 _WEIGHTED = ("ties", "flush")
 _HMM = {"states": 3, "window": 200, "period": 25, "noise": 0.01, "explore": 0.1, "noisy": "all"}
@@ -134,11 +145,24 @@ REGISTRY: dict[Kind, dict[str, Entry]] = {
         "tournament": Entry(_P + "Tournament", "adaptive single tournament", {"repeats": 1}),
         "rotate": Entry(_P + "Rotate", "each arm in turn", {"every": 1}),
         "share": Entry(
-            _P + "Share", "shares checks by what each arm yields", {"least": 0.15, "most": 3.0}
+            _P + "Share", "shares work by what each arm yields", {"least": 0.15, "most": 3.0}
         ),
         "hmm": Entry(
             _P + "Hmm", "hidden Markov model of the rewards", _HMM | {"period": 10}, _NOISY
         ),
+    },
+    "neighbourhood": {
+        "rand": Entry(_N + "regions:Scattered", "any variables"),
+        "graph": Entry(_N + "regions:Graph", "variables that short constraints link"),
+        "repair": Entry(
+            _N + "regions:Repair", "those, and any that stand in a better solution's way"
+        ),
+        "propagation": Entry(_N + "regions:Propagation", "variables that narrow one another"),
+        "costly": Entry(_N + "regions:Costly", "around the terms of the objective that cost most"),
+        "slice": Entry(_N + "regions:Slice", "some rows, columns or a block of the arrays"),
+        "values": Entry(_N + "regions:Values", "variables that share a few values"),
+        "window": Entry(_N + "windows:Window", "a time window; other tasks keep their order"),
+        "rins": Entry(_N + "regions:Relaxed", "where the linear relaxation disagrees"),
     },
     "selector": {
         "uniform": Entry(_S + "UniformChoice", "a random move", _ACCEPT, _RULES),

@@ -38,6 +38,7 @@ _BASES = (
     _Base("solvers.heuristics.base:VariableOrder", "heuristic", 1, "{}+min"),
     _Base("solvers.heuristics.base:ValueOrder", "value order", 1, "dom+{}"),
     _Base("solvers.policies:Policy", "policy", 2, "{}(chs,cacd)"),
+    _Base("solvers.neighbourhoods.base:Neighbourhood", "neighbourhood", 2, "--set around={}"),
     _Base("solvers.native.restarts:Series", "restart series", 2, "--set restarts={}"),
     _Base("solvers.native.restarts:Reward", "reward", 2, "--set reward={}"),
 )

@@ -70,7 +70,8 @@ class History:
     """`changes[:size]`, of which those from `branch` on follow the latest decision or refutation.
 
     Only a `whole` history keeps the earlier ones, and chains those of each variable from
-    `x.latest` back to `x.earliest`. What happens at the root is in no chain. If it is also
+    `x.latest` back to `x.earliest`. What happens at the level `root` or above it is in
+    no chain. If it is also
     `explained`, each word or gap that a change removes from a large domain has its own entry.
 
     A creep that nothing cuts short can pass a billion values, so its size is limited: it lacks
@@ -82,6 +83,7 @@ class History:
         self.changes = vec[Change]()
         self.size: i64 = 0
         self.branch: i64 = 0
+        self.root: i64 = 0
         self.whole = False
         self.explained = False
         self.lacking = ENDLESS
@@ -104,7 +106,7 @@ class History:
             self.lacking = min(self.lacking, level)
             return change
         self.size = at + 1
-        if self.whole and level > 0:
+        if self.whole and level > self.root:
             change.first = x.first
             change.last = x.last
             change.previous = x.latest
@@ -118,7 +120,7 @@ class History:
         return change
 
     def begin_branch(self, level: i64) -> None:
-        if level == 0 or not self.whole:
+        if level <= self.root or not self.whole:
             self.size = 0
             self.lacking = ENDLESS
         self.branch = self.size

@@ -25,6 +25,8 @@ class Meter:
         self.check_limit: Final = check_limit
         self.checks: i64 = 0
         self._next_poll: i64 = 0
+        self._planned: i64 = 0  # the next poll, but for the steps noted
+        self._noted: i64 = 0
 
     def spend(self, checks: i64) -> None:
         self.checks += checks
@@ -35,8 +37,13 @@ class Meter:
         """Work that counts as no check brings the next poll closer. `spend(0)` then makes it."""
         self._next_poll -= steps
 
+    def work(self) -> i64:
+        """The checks, and the steps noted."""
+        return self.checks + self._noted + self._planned - self._next_poll
+
     def poll(self) -> None:
         if self.checks > self.check_limit:
             raise StoppedError("checks")
-        self._next_poll = min(self.checks + POLL_EVERY, self.check_limit)
+        self._noted += self._planned - self._next_poll
+        self._next_poll = self._planned = min(self.checks + POLL_EVERY, self.check_limit)
         self.watch()

@@ -34,6 +34,8 @@ class Network:
         self.refuted = False  # posting already showed that there is no solution
         self.objective: Variable | None = None
         self.minimize = True
+        # The starts, lengths and heights of the tasks on each machine or cumulative resource.
+        self.resources: Final[list[tuple[list[Variable], list[Variable], list[Variable]]]] = []
 
     def add_variable(self, universe: Universe) -> Variable:
         variable = Variable(len(self.variables), universe, self.trail, self.queue)

@@ -42,6 +42,7 @@ class State:
         self.branch_began: i64 = 0  # on the queue's clock
         self.shared: Final[dict[type, object]] = {}  # what several orders use, by its class
         self._incidence: Incidence | None = None
+        self._phases = vec[i64]()
         for place in range(len(self.candidates)):
             self.candidates[place].place = place
 
@@ -56,6 +57,17 @@ class State:
         """A decision or a refutation comes next."""
         self.branch_began = self.queue.clock
         self.history.begin_branch(self.trail.level)
+
+    def swap_phases(self) -> None:
+        """Exchanges the values that the variables last had for a second set, at first a copy."""
+        if len(self._phases) == 0:
+            self._phases = vec[i64]([x.phase for x in self.variables])
+        others = self._phases
+        self.queue.meter.note(len(others))
+        for number in range(len(others)):
+            x, phase = self.variables[number], others[number]
+            others[number] = x.phase
+            x.phase = phase
 
     def was_free(self, x: Variable) -> bool:
         """Whether x had several values before the current decision or refutation."""

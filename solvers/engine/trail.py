@@ -145,6 +145,9 @@ class Trail:
         self._feeds = append(self._feeds, feed)
         return feed
 
+    def end_feeds(self) -> None:
+        self._feeds = vec[Feed]()
+
     def collect(self, feed: Feed) -> None:
         self._renew()
         self._tell(feed, feed.read, self.top)

@@ -5,10 +5,11 @@ from typing import Final, final
 from librt.vecs import vec
 from mypy_extensions import i64, u64
 
-from solvers.engine.history import History
+from solvers.engine.history import ENDLESS, History
 from solvers.engine.queue import Queue
 from solvers.engine.reason import FROM, HOLES, Reason
 from solvers.engine.stack import Stack
+from solvers.engine.variable import Variable
 from solvers.learning.causes import explain_conflict, explain_fact
 from solvers.learning.learnt import Learnt
 from solvers.learning.literals import ABOVE, AMONG, BELOW, MAX_EXTRA, OTHER, WITHIN, head_of
@@ -57,6 +58,24 @@ class Analysis:
                 self._write()
                 return level
 
+    def decisions_behind(self, x: Variable, low: i64, high: i64) -> list[int]:
+        """The ids of the variables whose decisions have left x no value in `low..high`. Every
+        change below the root must be a decision or a propagator's."""
+        nogood, why, found = self._nogood, self._why, []
+        nogood.clear()
+        why.time, why.recent = self._history.size, ENDLESS
+        why.outside(x, low, high)
+        self._absorb()
+        self._queue.meter.spend(self._history.size >> 2)
+        for at in range(self._history.size - 1, i64(-1), -1):
+            change = self._history.changes[at]
+            side = 2 * change.variable
+            if change.cause >= 0:
+                self._replace_all(at)
+            elif change.needed != 0 or at in (nogood.since[side], nogood.since[side + 1]):
+                found.append(int(change.variable))
+        return found
+
     def _find_start(self, at: i64) -> None:
         changes, start = self._history.changes, at
         while start > 0 and changes[start - 1].level == changes[at].level:
@@ -78,20 +97,26 @@ class Analysis:
                         nogood.limits[low] = nogood.limits[high] = x.first
                 if nogood.open == nogood.opens[number] and self._is_one_literal(number):
                     return True
-                if change.needed != 0:
-                    needed = change.needed
-                    nogood.drop_holes(at)
-                    self._replace(at, HOLES, needed)
-                for side in range(low, high + 1):
-                    if nogood.since[side] == at:
-                        nogood.drop_limit(side)
-                        self._replace(at, FROM + side - low, u64(nogood.limits[side]))
+                self._replace_all(at)
             at -= 1
         return False
 
     def _is_one_literal(self, number: i64) -> bool:
         nogood = self._nogood
         return nogood.open == 1 or self._queue.variables[number].small or nogood.fixes(number)
+
+    def _replace_all(self, at: i64) -> None:
+        """The facts that this change made true give way to its reasons."""
+        nogood, change = self._nogood, self._history.changes[at]
+        if change.needed != 0:
+            needed = change.needed
+            nogood.drop_holes(at)
+            self._replace(at, HOLES, needed)
+        low = 2 * change.variable
+        for side in range(low, low + 2):
+            if nogood.since[side] == at:
+                nogood.drop_limit(side)
+                self._replace(at, FROM + side - low, u64(nogood.limits[side]))
 
     def _replace(self, at: i64, kind: i64, detail: u64) -> None:
         cause = self._history.changes[at].cause

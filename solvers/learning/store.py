@@ -6,10 +6,11 @@ from librt.vecs import vec
 from mypy_extensions import i64, u64
 
 from solvers.engine.bits import popcount
+from solvers.engine.marks import Marks
 from solvers.engine.network import Network
 from solvers.engine.propagator import AT_ONCE, Propagator
 from solvers.engine.reason import Reason
-from solvers.engine.stack import Stack, WordStack
+from solvers.engine.stack import WordStack
 from solvers.engine.variable import Variable
 from solvers.learning.literals import (
     OTHER,
@@ -55,9 +56,8 @@ class ClauseStore(Propagator):
         self.learning = False
         self.variables: Final = vec[Variable](network.variables)
         self._lists: Final = vec[WordStack | None]([None] * (4 * count))
-        self._watched: Final = Stack()  # the ids of the variables that have had a watch
+        self._watched: Final = Marks(count)  # the ids of the variables that have had a watch
         self._sizes: Final = vec[i64]([0] * count)  # when learning last stopped
-        network.queue.clauses = self
 
     def propagate(self) -> bool:
         return True
@@ -105,6 +105,24 @@ class ClauseStore(Propagator):
             watches = self._lists[4 * self._watched.items[at >> 2] + (at & 3)]
             if watches is not None:
                 watches.shrink()
+
+    def clear(self) -> None:
+        self.detach_all()
+        self.arena.size = self.added = 0
+        while self._watched.size > 0:
+            self._watched.pop()
+
+    def adopt(self, older: "ClauseStore") -> None:
+        """At the root: takes over the clauses of a store for fewer variables."""
+        self.learning = older.learning
+        self.arena.items, self.arena.size = older.arena.items, older.arena.size
+        clause: i64 = 0
+        while clause < self.arena.size:
+            self.attach(clause)
+            clause += i64(self.arena.items[clause + END])
+        self.meter.spend(self.arena.size >> 3)
+        older.arena.items = vec[u64]([0] * 4)
+        older.clear()
 
     def assert_first(self, clause: i64) -> None:
         head, body = self.arena.items[clause + HEADER], self.arena.items[clause + HEADER + 1]
@@ -220,9 +238,9 @@ class ClauseStore(Propagator):
         watches = self._lists[which]
         if watches is None:
             watches = self._lists[which] = WordStack()
-            if not x.in_clauses:
-                x.in_clauses = True
-                self._watched.push(x.id)
+        if watches.size == 0:
+            x.in_clauses = True
+            self._watched.add(x.id)
         at = watches.claim(WATCH)
         items = watches.items
         items[at] = body

@@ -1,6 +1,6 @@
 """Solves a problem with our own engine."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from time import process_time
 from typing import NamedTuple
@@ -33,6 +33,7 @@ def solve(
     all_solutions: bool = False,
     on_solution: OnSolution | None = None,
     on_violated: OnViolated | None = None,
+    on_dual: Callable[[int], None] | None = None,
     lend: bool = False,
     timeline: bool = False,
 ) -> Outcome:
@@ -41,6 +42,7 @@ def solve(
     `on_solution(values, objective)` hears of each solution. `all_solutions` counts them all, with
     no restarts, no sampling and no bound on the objective. Times are CPU seconds since the call.
     Under local search, `on_violated(checks, violated)` hears of each new fewest.
+    `on_dual(bound)` hears of each tighter bound from the other side.
     With `lend`, `values` may be a view of the engine's own words, good only during the call.
     """
     if all_solutions and configuration.is_local:
@@ -75,9 +77,13 @@ def solve(
                     rounds.search.node_limit = _limit(budget.nodes)
                     if timeline:
                         rounds.timeline = Timeline(rounds.state, rounds.portfolio, rounds.bounds)
+                    if rounds.optimiser:
+                        rounds.optimiser.on_dual = on_dual
                     if lend:
                         rounds.lent = memoryview(rounds.search.solution)[: network.declared]
                     rounds.finish()
+                    if rounds.optimiser:
+                        rounds.optimiser.end()
                 else:
                     outcome.fails = 1
                 outcome.status = Status.UNSAT
@@ -152,13 +158,15 @@ def _report(rounds: Rounds, began: float, outcome: Outcome) -> None:
     outcome.nodes, outcome.fails = rounds.state.nodes, rounds.state.failures
     outcome.restarts, outcome.plays = sum(rounds.restarts), dict(rounds.portfolio.plays)
     rounds.portfolio.report_choices(outcome)
-    if (memory := rounds.search.memory) and (learner := memory.used):
+    if (memory := rounds.main.memory) and (learner := memory.used):
         outcome.clauses = count = learner.clauses
         if count:
             outcome.clause_length = int(learner.literals) / int(count)
             outcome.clause_lbd = int(learner.levels) / int(count)
     outcome.solutions, outcome.solution = rounds.solutions, rounds.solution()
     outcome.bounds = [(time - began, bound) for time, bound in rounds.bounds]
+    if rounds.optimiser:
+        outcome.dual_bounds = [(time - began, bound) for time, bound in rounds.optimiser.duals]
     outcome.objective = rounds.bounds[-1][1] if rounds.bounds else None
     if rounds.solutions:
         proved = rounds.bounds and outcome.stopped_by is None

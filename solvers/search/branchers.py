@@ -61,7 +61,7 @@ class Brancher:
         raise NotImplementedError
 
     def unwind(self) -> None:
-        while self.trail.level > 0:
+        while self.trail.level > self.state.history.root:
             self.trail.pop()
         self.state.depth = 0
         self.resumed = None

@@ -6,6 +6,7 @@ from mypy_extensions import i64, u64
 
 from solvers.engine.history import DECISION
 from solvers.engine.state import State
+from solvers.engine.variable import Variable
 from solvers.learning.analysis import Analysis
 from solvers.learning.literals import enforce, variable_of
 from solvers.learning.reduction import Reduction
@@ -31,7 +32,10 @@ class Learner(Brancher):
 
     def __init__(self, state: State, store: ClauseStore, reduction: Reduction) -> None:
         super().__init__(state)
-        analysis = Analysis(state.queue, state.history)
+        analysis = state.shared.get(Analysis)  # there is one, since it marks the history
+        if not isinstance(analysis, Analysis):
+            analysis = Analysis(state.queue, state.history)
+            state.shared[Analysis] = analysis
         self.learnt: Final = analysis.learnt
         self.fresh = False
         self.bounded = False  # a solution brings a new bound, which is posted at the root
@@ -46,11 +50,12 @@ class Learner(Brancher):
         self._slow = 0.0
 
     def retreat(self) -> bool:
-        level, self.fresh = self.trail.level, False
-        if level == 0:
+        level, root, self.fresh = self.trail.level, self.state.history.root, False
+        self._floor = max(self._floor, root)
+        if level == root:
             return False
         if self.state.queue.culprit < 0 and self.bounded:
-            self._back_to(0)
+            self._back_to(root)
             return True
         if self.state.queue.culprit >= 0 and self.state.history.lacking > level:
             level = self._analysis.analyse(self._floor)
@@ -63,6 +68,12 @@ class Learner(Brancher):
         super().unwind()
         self._floor = 0
 
+    def decisions_behind(self, x: Variable, low: i64, high: i64) -> list[int]:
+        """The ids of the variables whose decisions have left x no value in `low..high`."""
+        if self._floor == 0 and self.state.history.lacking > self.trail.level:
+            return self._analysis.decisions_behind(x, low, high)
+        return [int(self.steps[at].variable) for at in range(self.length)]
+
     def is_stuck(self) -> bool:
         """Whether the latest clauses are worse than usual."""
         return self._fast > MARGIN * self._slow
@@ -72,7 +83,7 @@ class Learner(Brancher):
         self._tally()
         self._back_to(max(learnt.jump, self._floor))
         self._reduction.consider()
-        if learnt.size() == 1 and self._floor == 0:
+        if learnt.size() == 1 and self._floor == self.state.history.root:
             head = learnt.words.items[0]
             enforce(self.state.variables[variable_of(head)], head, learnt.words.items[1])
             return
@@ -94,18 +105,19 @@ class Learner(Brancher):
 
     def _flip(self, level: i64) -> bool:
         """All below this level is done with."""
-        while level > 0 and not self.steps[level - 1].positive:
+        root = self.state.history.root
+        while level > root and not self.steps[level - root - 1].positive:
             level -= 1
-        if level == 0:
+        if level <= root:
             return False
         self._back_to(level - 1)
         self.trail.push()
-        self.length = self._floor = level
-        self.refute(self.steps[level - 1])
+        self.length, self._floor = level - root, level
+        self.refute(self.steps[level - root - 1])
         return True
 
     def _back_to(self, level: i64) -> None:
         while self.trail.level > level:
             self.trail.pop()
-        self.length = self.state.depth = level
+        self.length = self.state.depth = level - self.state.history.root
         self._floor = min(self._floor, level)

@@ -15,15 +15,18 @@ from solvers.engine.state import State
 from solvers.engine.trail import ReversibleInts
 from solvers.engine.variable import Variable
 from solvers.heuristics.base import Heuristic, ValueOrder, VariableOrder
+from solvers.search.assumptions import Assumptions
 from solvers.search.branchers import Brancher
 from solvers.search.last_conflict import LastConflicts
 from solvers.search.learner import Learner
 from solvers.search.memory import Memory
+from solvers.search.relaxation import Relaxation
 
 # Why `explore` returned.
 SOLVED: Final[i64] = 0
 CUT_OFF: Final[i64] = 1
 EXHAUSTED: Final[i64] = 2
+REFUTED: Final[i64] = 3  # an assumption
 
 # A larger domain is first cut at the chosen value, so that clauses speak of its bounds.
 BOUNDS_FIRST: Final[i64] = 16
@@ -61,8 +64,9 @@ class Search:
         self.state: Final = state
         self.queue: Final = state.queue
         self.brancher = brancher
-        self.memory: Final = memory
-        self.glucose = False  # a round that learns also waits until its clauses get worse
+        self.memory = memory
+        self.assumptions: Final = Assumptions(state)
+        self.relaxation: Relaxation | None = None  # while set, it prunes and leads
         self.conflicts: Final = LastConflicts(state, last_conflict)
         self.objective: Final = state.network.objective
         self.minimize: Final = state.network.minimize
@@ -72,6 +76,7 @@ class Search:
         self.solution: Final = vec[i64]([0] * len(state.variables))
         self._chronological: Final = brancher
         self._learner: Learner | None = None
+        self._glucose = False
         self._bounded = False
         self._bound: i64 = 0
         self._consistent = True
@@ -82,10 +87,19 @@ class Search:
         for x in state.variables:
             if x.size > 1:
                 self._all_fixed += 1
+        self.use(memory, 0)
 
-    def begin(self, arm: Arm) -> bool:
-        """At the root, before a round. False if clauses that slept leave no solution."""
-        memory = self.memory
+    def use(self, memory: Memory | None, root: i64) -> None:
+        """From now on this level of the trail counts as the root, and these clauses as all."""
+        self.memory, self.state.history.root = memory, root
+        self.queue.clauses = None if memory is None else memory.store
+        self.state.keep_history(False, False, False)
+        self.state.begin_branch()
+
+    def begin(self, arm: Arm, glucose: bool = False) -> bool:
+        """At the root, before a round. False if clauses that slept leave no solution.
+        With `glucose`, a round that learns also waits until its clauses get worse."""
+        memory, self._glucose = self.memory, glucose
         learner = self._learner = memory.learner() if arm.clauses and memory is not None else None
         self.brancher = self._chronological if learner is None else learner
         whole = self.brancher.backjumping is not None
@@ -105,15 +119,20 @@ class Search:
         while True:
             if self._consistent:
                 if (state.nodes >= nodes or state.failures >= failures) and (
-                    learner is None or not self.glucose or learner.is_stuck()
+                    learner is None or not self._glucose or learner.is_stuck()
                 ):
                     return CUT_OFF
+                if self.assumptions.any_open():
+                    if not self._take_assumption(arm):
+                        return REFUTED
+                    continue
                 self._count_node()
                 if state.trail.fixed.size == self._all_fixed:
                     self._save_solution()
                     return SOLVED
-                chosen = self._select(arm)
-                self._decide(arm, self._switch_before(chosen) if chosen.size > VAST else chosen)
+                if self.relaxation is None or not self._branch_on_fraction(arm):
+                    chosen = self._select(arm)
+                    self._decide(arm, self._switch_before(chosen) if chosen.size > VAST else chosen)
             elif state.sampling:
                 return CUT_OFF
             else:
@@ -149,12 +168,35 @@ class Search:
         if self._learner is not None:
             self._learner.bounded = True
 
-    def assume(self, x: Variable, low: i64, high: i64) -> None:
+    def adopt(self, solution: vec[i64]) -> None:
+        """Takes the solution of another search of this problem, which may have more variables."""
+        for number in range(len(self.solution)):
+            self.solution[number] = solution[number]
+        self.queue.meter.note(len(self.solution))
+
+    def release(self) -> None:
+        """Forgets the bound, which must never have been posted for good."""
+        self._bounded = False
+
+    def assume(self, x: Variable, low: i64, high: i64) -> bool:
         """Takes a decision of the caller's at a consistent node. It must leave some values out."""
         self._count_node()
         self.state.begin_branch()
         self.brancher.decide(x, low, high)
-        self._propagate()
+        return self._propagate()
+
+    def settle(self) -> bool:
+        """Propagates what the caller has changed."""
+        self.state.begin_branch()
+        return self._propagate()
+
+    def core(self) -> list[int]:
+        """After REFUTED in a round that learns: the ids of the variables whose assumptions cannot
+        all hold. Each must leave its variable one of the values that it has at the root."""
+        x, learner = self.assumptions.variable(), self._learner
+        assert learner is not None
+        others = learner.decisions_behind(x, self.assumptions.low(), self.assumptions.high())
+        return [int(x.id), *others]
 
     def explored_space(self) -> float:
         """The log of the domain product of the variables branched on since the last call."""
@@ -170,6 +212,23 @@ class Search:
         if self.state.nodes & self.poll_mask == 0:
             self.queue.meter.poll()
         self.state.nodes += 1
+
+    def _take_assumption(self, arm: Arm) -> bool:
+        x = self.assumptions.variable()
+        low, high = max(self.assumptions.low(), x.lo), min(self.assumptions.high(), x.hi)
+        if low > high:
+            return False
+        if not self.assume(x, x.next(low - 1), x.previous(high + 1)):
+            self._blame(arm)
+        return True
+
+    def _branch_on_fraction(self, arm: Arm) -> bool:
+        relaxation = self.relaxation
+        assert relaxation is not None
+        x = relaxation.branch()
+        if x is not None and not self.assume(x, relaxation.low, relaxation.high):
+            self._blame(arm)
+        return x is not None
 
     def _select(self, arm: Arm) -> Variable:
         x = self.conflicts.first_free()
@@ -203,7 +262,7 @@ class Search:
         value = arm.values.choose(x)
         if not x.has(value):
             raise ValueError(f"the value order chose {value}, which is not in the domain")
-        return value
+        return value if self.relaxation is None else self.relaxation.suggestion(x, value)
 
     def _decide(self, arm: Arm, x: Variable) -> None:
         value = self._value(arm, x)
@@ -237,6 +296,8 @@ class Search:
         x = self.objective
         if x is None or not self._bounded or self._improve(x):
             self._consistent = self.queue.propagate()
+            while self.relaxation is not None and self._consistent and self.relaxation.tighten():
+                self._consistent = self.queue.propagate()
         else:
             self.queue.discard()
             self.queue.culprit = self.queue.trigger = -1

@@ -57,7 +57,9 @@ def set_up(values, count=7, megabytes=64):
     network = Network(Queue(Meter(lambda: None)))
     xs = [network.add_variable(Universe(((0, values - 1),))) for _ in range(count)]
     state = State(network, xs, 0, False)
-    return xs, TwoWay(state), Memory(state, True, megabytes)
+    memory = Memory(state, True, megabytes)
+    network.queue.clauses = memory.store
+    return xs, TwoWay(state), memory
 
 
 @pytest.mark.parametrize("values", [2, 3, 40, 70])

@@ -97,7 +97,9 @@ def test_any_text_is_a_configuration_or_an_input_error():
 
 def test_the_manual_names_everything_in_the_catalogue():
     docs = Path(__file__).parents[2] / "docs/reference"
-    manual = (docs / "search.md").read_text() + (docs / "local-search.md").read_text()
+    manual = "".join(
+        (docs / f"{page}.md").read_text() for page in ("search", "local-search", "optimisation")
+    )
     assert [
         name for part in catalogue().values() for name in part if f"`{name}`" not in manual
     ] == []

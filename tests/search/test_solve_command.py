@@ -24,7 +24,7 @@ def test_an_optimum_comes_with_its_bounds_and_a_valid_solution(arena, make, save
     file = saved(crowded(make, 4))
     run = arena("solve", file, "-c", "dom+max")
     lines = run.stdout.splitlines()
-    assert (run.returncode, lines[0]) == (0, "o 5")
+    assert (run.returncode, lines[0]) == (0, "o 5") and "d DUAL BOUND 3" in lines
     assert [line for line in lines if line[0] in "so"][-2:] == ["o 3", "s OPTIMUM FOUND"]
     assert str(check(read(file), run.stdout)) == "valid, cost 3"
 

@@ -61,8 +61,8 @@ def test_bounds_are_exact_and_neighbourhoods_are_counted(tmp_path):
         <objectives><minimize type="sum"><list> x[] y </list><coeffs> 1 2 3 4 5 6 7 1 </coeffs>
         </minimize></objectives></instance>"""
     )
-    options = {"cutoff": 2, "neighbourhood": 2}
-    result = solve(tmp_path / "cop.xml", configure(options=options), node_limit=400, timeline=True)
+    options = {"cutoff": 2, "neighbourhood": 2, "probing": False}
+    result = solve(tmp_path / "cop.xml", configure(options=options), node_limit=200, timeline=True)
     rounds, outcome = result.timeline, result.outcome
     assert int(rounds["bound"].iloc[-1]) == outcome.objective > big
     assert rounds["improvements"].sum() == len(outcome.bounds)

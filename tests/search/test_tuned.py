@@ -8,10 +8,9 @@ import pytest
 from solvers.configuration import configure
 from solvers.model.constraint import Condition
 from solvers.model.expressions import Call, Var
-from solvers.model.globals import AllDifferent, Circuit, Cumulative, Element, NoOverlap, Sum
+from solvers.model.globals import AllDifferent, Circuit, Cumulative, Element, NoOverlap
 from solvers.model.problem import Objective
 from solvers.native import solve
-from solvers.native.optimising import slopes
 from solvers.outcome import Budget, Status
 
 
@@ -60,13 +59,6 @@ def test_edge_finding_never_rests_where_nothing_else_keeps_tasks_apart(make):
         make.problem([(0, 9999)] * 120, [machine]), configure("dom+rand", options={"patience": 1})
     )
     assert machine.holds(outcome.solution)
-
-
-def test_slopes_follow_the_signs_of_the_objective_and_of_the_sum_that_defines_it(make):
-    total = Sum((Var(1), Var(2)), (3, -2), Condition("eq", Var(0)))
-    terms = (Var(0), Call("mul", (Var(3), -4)), Call("mul", (Var(4), Var(5))))
-    problem = make.problem([(0, 9)] * 6, [total], Objective(False, "sum", terms))
-    assert list(slopes(problem, 7)) == [-1, -1, 1, 1, 0, 0, 0]
 
 
 @pytest.mark.parametrize("seed", range(10))

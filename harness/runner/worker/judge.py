@@ -152,6 +152,7 @@ def _judge_outcome(run: Run, outcome: Outcome, trace: Trace, load: Callable[[], 
     run.nodes, run.fails, run.checks = outcome.nodes, outcome.fails, outcome.checks
     run.restarts, run.plays, run.bounds = outcome.restarts, outcome.plays, outcome.bounds
     run.clauses, run.timeline = outcome.clauses, outcome.timeline
+    run.dual_bounds = outcome.dual_bounds
     run.clause_length, run.clause_lbd = outcome.clause_length, outcome.clause_lbd
     if run.stopped_by is None and outcome.stopped_by in ("nodes", "checks"):
         run.stopped_by = "nodes" if outcome.stopped_by == "nodes" else "checks"

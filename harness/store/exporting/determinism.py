@@ -19,6 +19,7 @@ _FIXED_BUT_FOR_TIES = {
     *("dom/wdeg", "cacd", "wdeg", "chs", "pick/dom", "frba"),
     *("rho", "ens", "kappa", "mxc", "mfd", "mbd", "fbz", "bbz"),
 }
+_DRAWING = ("greedy", "neighbourhood", "cores", "relaxation")  # options of optimisation
 
 
 def deterministic(grid: Grid, entrants: Mapping[str, EntrantFacts]) -> dict[str, bool]:
@@ -38,7 +39,7 @@ def never_draws(definition: Mapping[str, Any], optimises: bool) -> bool:
     if "search" not in definition or "classes" in definition:
         return False
     options = definition["options"]
-    if options["shuffle"] or (optimises and (options["greedy"] or options["neighbourhood"])):
+    if options["shuffle"] or (optimises and any(map(options.get, _DRAWING))):
         return False
     fixed = _FIXED | (_FIXED_BUT_FOR_TIES if options["ties"] == "first" else set())
 

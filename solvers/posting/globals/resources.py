@@ -36,6 +36,7 @@ def needs_orders(starts: list[Variable], tasks: int) -> bool:
 
 def post_machine(starts: list[Variable], lengths: list[Variable], b: Builder) -> None:
     """Two or more tasks of positive length run one at a time."""
+    b.network.resources.append((starts, lengths, [b.constant(1)] * len(starts)))
     # On many tasks of fixed length, detectable precedences find the pairs' bounds sooner.
     paired = len(starts) <= MAX_ORDERED or any(x.size > 1 for x in lengths)
     if len(starts) <= MAX_ORDERED:
@@ -66,6 +67,7 @@ def post_resource(
     b: Builder,
 ) -> None:
     """No height is negative, and those of the running tasks never sum to more than the capacity."""
+    b.network.resources.append((starts, lengths, heights))
     resource = Resource(starts, lengths, heights, capacity)
     lazily = None
     if is_long(len(starts)) and all(x.size == 1 for x in [*heights, capacity]):

@@ -80,9 +80,10 @@ def take_turns(
         if outcome.stopped_by in ("time", "signal") or limits.passed(cpu_s=cpu_s, wall_s=wall_s):
             return problem, finished, True, saved_s
         before = load_cpu_s + outcome.reused_s
-        found, outcome.bounds = outcome.bounds, []
-        for time, objective in found:
-            add_bound(outcome.bounds, before + time, objective)
+        for bounds in outcome.bounds, outcome.dual_bounds:
+            found, bounds[:] = bounds[:], []
+            for time, objective in found:
+                add_bound(bounds, before + time, objective)
         outcome.descent = [(round(before + p[0], 4), *p[1:]) for p in outcome.descent]
         finished.append(Finished(outcome, round(cpu_s, 6), round(wall_s, 6)))
         gc.collect(0)  # or the next run would pay for this one's garbage

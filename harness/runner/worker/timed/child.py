@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
 from harness.runner.worker.timed.batch import Batch, take_turns
+from harness.runner.worker.timed.capture import add_bound
 from harness.runner.worker.timed.incumbent import Incumbent
 from harness.runner.worker.timed.process_tree import die_with_parent
 from harness.store.records import Kind, Limits
@@ -139,7 +140,7 @@ def _solve(launch: Launch, configuration: "Configuration", began: float) -> None
     gc.disable()  # a collection after the search could outlast the second of grace
     random.seed(launch.seed)  # for a user's class that draws from the module
     limits = launch.limits
-    incumbent = Incumbent(launch.incumbent)
+    incumbent, duals = Incumbent(launch.incumbent), list[tuple[float, int]]()
     cpu_end, wall_end = limits.cpu_s or inf, began + (limits.wall_s or inf)
 
     def in_time() -> float | None:
@@ -150,6 +151,10 @@ def _solve(launch: Launch, configuration: "Configuration", began: float) -> None
     def note(values: Sequence[int], objective: int | None) -> None:
         if objective is not None:
             incumbent.post(values, objective, in_time())
+
+    def note_dual(bound: int) -> None:
+        if (cpu_s := in_time()) is not None:
+            add_bound(duals, cpu_s, bound)
 
     with os.fdopen(REPORT, "wb") as report:
         try:
@@ -170,12 +175,14 @@ def _solve(launch: Launch, configuration: "Configuration", began: float) -> None
             seed=launch.seed,
             budget=budget,
             on_solution=note,
+            on_dual=note_dual,
             lend=True,
             on_violated=local,
             timeline=launch.timeline,
         )
         signal.signal(signal.SIGTERM, signal.SIG_IGN)  # the answer is on its way
         outcome.bounds, outcome.descent = incumbent.bounds(), local.descent if local else []
+        outcome.dual_bounds = duals
         pickle.dump(outcome, report)
         report.flush()
         sys.stdout.flush()

@@ -1,0 +1,1 @@
+"""The levers that take turns with the rounds of an optimisation."""

@@ -1,0 +1,202 @@
+"""What the levers are for, on problems whose answers are known, and what users see of them."""
+
+import itertools
+import random
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from harness.experiment import Experiment
+from harness.runner import run_experiment
+from harness.solve import solve as solve_file
+from harness.store import load
+from solvers.configuration import configure
+from solvers.engine.meter import Meter
+from solvers.engine.queue import Queue
+from solvers.errors import InputError
+from solvers.model.constraint import Condition, Intension
+from solvers.model.domain import Domain
+from solvers.model.expressions import Call, Var
+from solvers.model.globals import NoOverlap, Sum
+from solvers.model.problem import Objective, Problem
+from solvers.native import solve
+from solvers.native.optimisation.around import Surroundings
+from solvers.native.optimisation.terms import terms_of
+from solvers.outcome import Budget, Status
+from solvers.posting import build
+from tests.optimisation.test_levers import NONE
+
+ROOT = Path(__file__).parents[2]
+SHORT = Budget(checks=3_000_000)
+
+
+def problem_of(spans, constraints, objective):
+    domains = [Domain.between(*span) for span in spans]
+    return Problem([f"x{i}" for i in range(len(spans))], domains, constraints, objective)
+
+
+def knapsack(path, items=70):
+    """Writes it, and returns its optimum by dynamic programming."""
+    rng = random.Random(1)
+    weights, profits = ([rng.randint(10, 99) for _ in range(items)] for _ in range(2))
+    best = [0] * (sum(weights) // 2 + 1)
+    for weight, profit in zip(weights, profits, strict=True):
+        best[weight:] = map(max, best[weight:], (earlier + profit for earlier in best[:]))
+    lists = [
+        f"<list>x[]</list><coeffs>{' '.join(map(str, row))}</coeffs>" for row in (weights, profits)
+    ]
+    path.write_text(
+        f"""<instance format="XCSP3" type="COP">
+        <variables><array id="x" size="[{items}]">0 1</array></variables>
+        <constraints><sum>{lists[0]}<condition>(le,{len(best) - 1})</condition></sum></constraints>
+        <objectives><maximize type="sum">{lists[1]}</maximize></objectives></instance>"""
+    )
+    return best[-1]
+
+
+def only(**options):
+    return configure(options=NONE | options | {"head_start": 0})
+
+
+def test_the_relaxation_proves_a_knapsack_that_search_alone_cannot(tmp_path):
+    optimum, lines = knapsack(path := tmp_path / "k.xml"), []
+    result = solve_file(path, only(relaxation=True), check_limit=20_000_000, on_line=lines.append)
+    assert (result.outcome.status, result.outcome.objective) == (Status.OPTIMUM, optimum)
+    duals = [int(line.split()[-1]) for line in lines if line.startswith("d DUAL BOUND")]
+    assert len(duals) > 1 and duals == sorted(set(duals), reverse=True) and duals[-1] == optimum
+    assert result.summary()["dual_bound"] == optimum
+    alone = solve_file(path, configure(options=NONE), check_limit=result.outcome.checks)
+    assert alone.outcome.status == Status.SAT
+
+
+def test_runs_store_their_dual_bounds(tmp_path):
+    optimum = knapsack(path := tmp_path / "k.xml", 22)
+    keys = {"instances": [str(path)], "entrants": ["default"], "seeds": [0, 1]}
+    run_experiment(
+        Experiment.model_validate(keys | {"limits": {"cpu_s": 10}}), tmp_path / "r", quiet=True
+    )
+    duals = load(tmp_path / "r").dual_bounds()
+    assert list(duals["objective"]).count(optimum) == 2 and duals["objective"].max() > optimum
+
+
+def test_cores_prove_a_cover_of_many_cliques():
+    cliques = [[Var(4 * c + i) for i in range(4)] for c in range(40)]
+    edges = [Intension(Call("or", pair)) for c in cliques for pair in itertools.combinations(c, 2)]
+    problem = problem_of([(0, 1)] * 160, edges, Objective(True, "sum", tuple(map(Var, range(160)))))
+    options = {"presolve": False} if hasattr(configure().options, "presolve") else {}
+    outcome = solve(problem, only(cores=True, **options), budget=Budget(checks=10_000_000))
+    assert (outcome.status, outcome.objective) == (Status.OPTIMUM, 120)
+    alone = solve(problem, configure(options=NONE | options), budget=Budget(checks=outcome.checks))
+    assert alone.status == Status.SAT
+
+
+def test_terms_follow_the_sums_that_define_the_objective():
+    xs = list(map(Var, range(6)))
+    total = Sum(tuple(xs[1:5]), (3, -2, 1, 1), Condition("eq", xs[0]))
+    objective = Objective(
+        False, "sum", (Call("mul", (xs[0], 2)), Call("mul", (xs[5], -4)), xs[1], 7)
+    )
+    network = build(
+        problem_of([(-900, 900)] + [(0, 99)] * 5, [total], objective), Queue(Meter(int))
+    )
+    assert network.start()
+    assert terms_of(network) == ({1: -7, 2: 4, 3: -2, 4: -2, 5: 4}, -7)
+
+
+def test_a_window_keeps_the_order_of_the_other_tasks_and_not_their_starts(monkeypatch):
+    rng = random.Random(0)
+    lengths, starts = [rng.randint(1, 9) for _ in range(30)], tuple(map(Var, range(30)))
+    machine = NoOverlap(tuple((x,) for x in starts), tuple((n,) for n in lengths))
+    objective = Objective(True, "sum", starts)
+    shifts, search = [], Surroundings._search
+
+    def watched(lever, searcher, arm, sideways):
+        before = list(searcher.search.solution)[:30]
+        search(lever, searcher, arm, sideways)
+        after = list(searcher.search.solution)[:30]
+        pairs = itertools.combinations(range(30), 2)
+        kept = sum((before[a] < before[b]) == (after[a] < after[b]) for a, b in pairs)
+        shifts.append((sum(map(int.__ne__, before, after)), kept))
+
+    monkeypatch.setattr(Surroundings, "_search", watched)
+    problem = problem_of([(0, 300)] * 30, [machine], objective)
+    solve(problem, only(neighbourhood=20, around="window"), budget=SHORT)
+    assert any(moved >= 15 and kept >= 380 for moved, kept in shifts)  # of 435 pairs
+
+
+def test_the_walk_takes_equal_solutions(monkeypatch):
+    rng = random.Random(0)
+    edges = [tuple(map(Var, rng.sample(range(60), 2))) for _ in range(200)]
+    cut = Objective(False, "sum", tuple(Call("ne", edge) for edge in edges))
+    visited, search = {}, Surroundings._search
+
+    def watched(lever, searcher, arm, sideways):
+        search(lever, searcher, arm, sideways)
+        visited.setdefault(searcher.improver.cost, set()).add(tuple(searcher.search.solution))
+
+    monkeypatch.setattr(Surroundings, "_search", watched)
+    solve(problem_of([(0, 1)] * 60, [], cut), only(neighbourhood=20), budget=SHORT)
+    assert max(map(len, visited.values())) > 2
+
+
+MINE = """
+from solvers.neighbourhoods import Neighbourhood
+
+class Sizes(Neighbourhood):
+    def __init__(self, around, random, log=""):
+        super().__init__(around, random)
+        self.log = log
+    def free(self, size):
+        with open(self.log, "a") as log:
+            print(size, file=log)
+        return self.random.sample(self.around.pool, size)
+
+class Faulty(Neighbourhood):
+    def free(self, size):
+        return [1 // 0]
+
+class Beyond(Neighbourhood):
+    def free(self, size):
+        return [10**7]
+"""
+
+
+def test_a_users_neighbourhood_is_searched_with_sizes_that_adapt(tmp_path):
+    knapsack(path := tmp_path / "k.xml")
+    (tmp_path / "mine.py").write_text(MINE)
+    example = f"{ROOT}/examples/worst_first.py:WorstFirst"
+    around = f"uniform({tmp_path}/mine.py:Sizes(log='{tmp_path}/log'),{example})"
+    configuration = only(neighbourhood=30, around=around)
+    solve_file(path, configuration, check_limit=500_000)
+    steps = [b - a for a, b in itertools.pairwise(map(int, (tmp_path / "log").read_text().split()))]
+    assert min(steps) < 0 < max(steps) and not configuration.interpreted
+
+
+@pytest.mark.parametrize(
+    ("around", "cause"),
+    [
+        ("mine.py:Faulty", "mine.py, line 15: ZeroDivisionError"),
+        ("mine.py:Beyond", "no variable has the id 10000000"),
+        ("grahp", "graph"),
+        ("rand+max", "cannot have a value order"),
+        ("ucb1", "needs arms"),
+    ],
+)
+def test_a_bad_neighbourhood_is_named(around, cause, tmp_path, monkeypatch):
+    knapsack(path := tmp_path / "k.xml")
+    (tmp_path / "mine.py").write_text(MINE)
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(InputError, match=cause):
+        solve_file(path, only(neighbourhood=30, around=around), check_limit=500_000)
+
+
+def test_an_easy_instance_does_not_load_the_linear_solver(tmp_path):
+    knapsack(tmp_path / "k.xml", 12)
+    code = (
+        "import sys, harness.solve as s; s.solve(sys.argv[1]); sys.exit('highspy' in sys.modules)"
+    )
+    assert (
+        subprocess.run([sys.executable, "-c", code, tmp_path / "k.xml"], cwd=ROOT).returncode == 0
+    )
