@@ -12,7 +12,7 @@ from pathlib import Path
 
 from tabulate import tabulate
 
-from benchmarks import choosing, commands, corpus, loading, same_tree
+from benchmarks import choosing, commands, corpus, loading, same_tree, users_classes
 
 
 def main() -> None:
@@ -23,7 +23,7 @@ def main() -> None:
     runs = corpus.measure(options.corpus, options.out, corpus.ENTRANTS, corpus.LIMIT_S)
     corpus.show(runs, corpus.LIMIT_S)
     rows = corpus.targets(runs)
-    for benchmark in same_tree, loading, commands, choosing:
+    for benchmark in same_tree, loading, commands, choosing, users_classes:
         rows += benchmark.targets()
     table = [(*row, "yes" if holds else "NO") for *row, holds in rows]
     print(tabulate(table, ["On", "Target", "Measured", "Holds"], "github", disable_numparse=True))

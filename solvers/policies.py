@@ -219,6 +219,7 @@ class Hmm(Policy):
 
     def __init__(self, arms: int, random: Random, **parameters: Any) -> None:
         super().__init__(arms, random)
+        parameters.setdefault("period", 10)
         self.selector = HiddenMarkov(arms, random.getrandbits(62), **parameters)
 
     def choose(self) -> int:

@@ -1,6 +1,8 @@
 """Variable orders that read the subproblem. Among equals they take the first."""
 
-from typing import Final, final
+from typing import Final
+
+from mypy_extensions import mypyc_attr
 
 from solvers.classic.subproblem import log2, neighbours, tightness
 from solvers.engine.state import State
@@ -8,6 +10,7 @@ from solvers.engine.variable import Variable
 from solvers.heuristics.base import VariableOrder
 
 
+@mypyc_attr(allow_interpreted_subclasses=True)
 class ByTightness(VariableOrder):
     def __init__(self, state: State) -> None:
         super().__init__(state, True)
@@ -19,21 +22,21 @@ class ByTightness(VariableOrder):
         self.view.update()
 
 
-@final
+@mypyc_attr(allow_interpreted_subclasses=True)
 class Rho(ByTightness):
     def score(self, x: Variable) -> float:
         number = x.id
         return float(self.view.weights[number])
 
 
-@final
+@mypyc_attr(allow_interpreted_subclasses=True)
 class Ens(ByTightness):
     def score(self, x: Variable) -> float:
         number = x.id
         return float(self.view.weights[number] - log2(x.size))
 
 
-@final
+@mypyc_attr(allow_interpreted_subclasses=True)
 class Kappa(ByTightness):
     def prepare(self) -> None:
         self.view.update()
@@ -45,13 +48,14 @@ class Kappa(ByTightness):
         return float(view.weights[number] - view.weight) / float(space) if space > 0 else 0.0
 
 
-@final
+@mypyc_attr(allow_interpreted_subclasses=True)
 class MaxConflicts(ByTightness):
     def score(self, x: Variable) -> float:
         number = x.id
         return float(self.view.conflicts[number])
 
 
+@mypyc_attr(allow_interpreted_subclasses=True)
 class ByNeighbours(VariableOrder):
     def __init__(self, state: State) -> None:
         super().__init__(state, True)
@@ -63,28 +67,28 @@ class ByNeighbours(VariableOrder):
         self.view.update()
 
 
-@final
+@mypyc_attr(allow_interpreted_subclasses=True)
 class ForwardDegree(ByNeighbours):
     def score(self, x: Variable) -> float:
         number = x.id
         return float(self.view.forward[number])
 
 
-@final
+@mypyc_attr(allow_interpreted_subclasses=True)
 class BackwardDegree(ByNeighbours):
     def score(self, x: Variable) -> float:
         number = x.id
         return float(self.view.backward[number])
 
 
-@final
+@mypyc_attr(allow_interpreted_subclasses=True)
 class ForwardBrelaz(ByNeighbours):
     def score(self, x: Variable) -> float:
         number = x.id
         return float(self.view.forward[number]) / float(x.size)
 
 
-@final
+@mypyc_attr(allow_interpreted_subclasses=True)
 class BackwardBrelaz(ByNeighbours):
     def score(self, x: Variable) -> float:
         number = x.id

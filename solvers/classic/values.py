@@ -4,7 +4,7 @@ huge domain."""
 from typing import Final, final
 
 from librt.vecs import vec
-from mypy_extensions import i64, u64
+from mypy_extensions import i64, mypyc_attr, u64
 
 from solvers.classic.subproblem import log2, tightness
 from solvers.engine.bits import lowest
@@ -28,6 +28,7 @@ def _least(x: Variable, scores: vec[i64]) -> i64:
     return x.universe.value(best)
 
 
+@mypyc_attr(allow_interpreted_subclasses=True)
 class FewestConflicts(ValueOrder):
     def __init__(self, state: State) -> None:
         super().__init__(state)
@@ -54,7 +55,7 @@ class FewestConflicts(ValueOrder):
         return _least(x, scores)
 
 
-@final
+@mypyc_attr(allow_interpreted_subclasses=True)
 class MinProduct(FewestConflicts):
     def combine(self, score: i64, conflicts: i64) -> i64:
         return ZERO_PRODUCT if score == ZERO_PRODUCT or conflicts == 0 else score + log2(conflicts)
@@ -102,7 +103,7 @@ class Removals(Listener):
                         tally.count(k, gone)
 
 
-@final
+@mypyc_attr(allow_interpreted_subclasses=True)
 class Frequency(ValueOrder):
     def __init__(self, state: State) -> None:
         super().__init__(state)

@@ -89,7 +89,11 @@ class Configuration:
             raise InputError(f"the option {key} can have no effect on {self.text}: {cause}")
 
     def load(self, part: Part) -> Any:
-        return part.load(self.sources, self.options.compile)
+        """A file is compiled for its orders, and then as a whole: its classes may share data."""
+        compiled = self.options.compile and any(
+            one.is_users_order and one.file == part.file for one in self.parts()
+        )
+        return part.load(self.sources, compiled)
 
     def class_for(self, option: str) -> Callable[..., Any] | None:
         """The user's class that this option names, with its parameters."""

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from solvers.configuration.options import CLASS_OPTIONS, PROFILES, Options, names_file
-from solvers.configuration.registry import REGISTRY, Kind
+from solvers.configuration.registry import REGISTRY, Entry, Kind
 from solvers.configuration.syntax import Term, parse, without_folder
 from solvers.errors import InputError, unknown
 
@@ -74,6 +74,7 @@ class Part:
     modules: "LocalModules | None" = None  # the modules that `file` imports from its folder
     named: bool = True  # by the user, and not by a profile
     clauses: bool | None = None  # whether its rounds learn; None leaves that to what is around it
+    parent: Entry | None = None  # the built-in that a user's class derives from
 
     @property
     def is_users_order(self) -> bool:
@@ -201,7 +202,7 @@ class Resolver:
         """Gives each heuristic the value order that suits it, unless the text names one."""
         if part.value:
             return part
-        entry = None if part.file else REGISTRY[part.kind].get(part.name)
+        entry = part.parent if part.file else REGISTRY[part.kind].get(part.name)
         value = self.resolve(parse(entry.value), "value order") if entry and entry.value else None
         value = value and replace(value, named=False)
         return replace(part, arms=tuple(map(self.with_own_values, part.arms)), value=value)
@@ -265,7 +266,7 @@ class Resolver:
             self.sources[file] = read_source(self.base / file)
         modules = LocalModules.of(self.base / file)
         found = users.user_class(file, self.sources[file], modules, name)
-        kind, defaults = users.inspect_class(file, found)
+        kind, defaults, parent, inherits_parameters = users.inspect_class(file, found)
         if kind != role and (kind != "policy" or role in CLASS_OPTIONS.values()):
             place = users.place(kind).format(term.name)
             raise InputError(f"{term.name} is a {kind}: use it as in {place}")
@@ -275,7 +276,12 @@ class Resolver:
                 raise InputError(f"{term.name} needs a parameter: {term.name}({key}=...)")
         # The defaults are part of the file, and need not survive pickling.
         given = {key: parameters[key] for key in defaults if key in {*term.parameters, *self.spare}}
-        return Part(kind, name, term.text, given, file, modules=modules)
+        if parent and inherits_parameters:
+            parent.check(term.name, given)
+        clauses = (parent and parent.needs_clauses) or None
+        return Part(
+            kind, name, term.text, given, file, modules=modules, clauses=clauses, parent=parent
+        )
 
     def parameters(self, term: Term, defaults: Mapping[str, Any]) -> dict[str, Any]:
         self.parameter_names.update(defaults)

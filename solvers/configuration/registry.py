@@ -20,7 +20,7 @@ Kind = Literal[
 # Of the parameters of compiled classes. Policies check their own.
 _RANGES = {"states": (1, 32), "noise": (0, 1), "explore": (0, 1), "step": (1e-9, 1e9)}
 _RANGES |= dict.fromkeys(["window", "period", "size", "tenure", "steps", "horizon"], (1, 10**6))
-_RANGES |= {"searches": (1, 64)}
+_RANGES |= {"searches": (1, 64), "blocks": (0, 1024)}
 
 
 @dataclass(frozen=True)
@@ -103,6 +103,19 @@ REGISTRY: dict[Kind, dict[str, Entry]] = {
             {"forget": (True, False)},
             _WEIGHTED,
         ),
+        "cos": Entry(
+            _H + "conflicts:ConflictOrdering",
+            "conflict ordering: the variable whose decision failed last",
+            {"forget": False},
+            honours=("ties",),
+        ),
+        "impact": Entry(
+            _H + "impact:Impact",
+            "impact-based search: decisions that shrink the search space most",
+            {"blocks": 4},
+            honours=("ties",),
+            value="impact",
+        ),
         "vsids": Entry(
             _H + "vsids:Vsids",
             "variables in recent conflicts; it learns clauses",
@@ -130,6 +143,7 @@ REGISTRY: dict[Kind, dict[str, Entry]] = {
         ),
         "rand": Entry(_H + "values:RandomValue", "any value"),
         "activity": Entry(_H + "activity:LeastActive", "the value that shrank fewest domains"),
+        "impact": Entry(_H + "impact:LeastImpact", "the value that leaves the most search space"),
         "mnc": Entry(_C + "values:FewestConflicts", "the value in fewest forbidden tuples"),
         "mpc": Entry(_C + "values:MinProduct", "least product of conflicts by constraint"),
         "freq": Entry(_C + "values:Frequency", "the value that propagation removed least"),

@@ -6,7 +6,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Final, final
 
 from librt.vecs import append, vec
-from mypy_extensions import i64, u64
+from mypy_extensions import i64, mypyc_attr, u64
 
 if TYPE_CHECKING:
     from solvers.engine.variable import Variable
@@ -58,6 +58,7 @@ class Change:
         self.implied: u64 = 0
 
 
+@mypyc_attr(allow_interpreted_subclasses=True)
 class Listener:
     """Hears of each domain change while the history is kept, just after it is made."""
 

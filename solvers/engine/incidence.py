@@ -29,6 +29,19 @@ class Incidence:
         self.links: Final = owners[:]
         self._link(count)
 
+    def slot(self, constraint: i64, number: i64) -> i64:
+        """That of the variable with this id, or -1."""
+        low, end = self.firsts[number], self.firsts[number + 1]
+        high = end
+        while low < high:
+            middle = (low + high) >> 1
+            if self.links[middle] >> SLOT_BITS < constraint:
+                low = middle + 1
+            else:
+                high = middle
+        found = low < end and self.links[low] >> SLOT_BITS == constraint
+        return self.links[low] & SLOT_MASK if found else i64(-1)
+
     def _link(self, count: i64) -> None:
         for owner in self.owners:
             self.firsts[owner + 1] += 1

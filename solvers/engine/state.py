@@ -10,6 +10,7 @@ from solvers.engine.history import History
 from solvers.engine.incidence import Incidence, propagator_incidence
 from solvers.engine.journal import Journal
 from solvers.engine.network import Network
+from solvers.engine.propagator import Propagator
 from solvers.engine.variable import Variable
 
 
@@ -43,6 +44,7 @@ class State:
         self.shared: Final[dict[type, object]] = {}  # what several orders use, by its class
         self._incidence: Incidence | None = None
         self._phases = vec[i64]()
+        self._constraints: Final[list[list[Propagator]]] = []
         for place in range(len(self.candidates)):
             self.candidates[place].place = place
 
@@ -72,6 +74,32 @@ class State:
     def was_free(self, x: Variable) -> bool:
         """Whether x had several values before the current decision or refutation."""
         return x.size > 1 or x.changed_at > self.branch_began
+
+    def constraints(self, x: Variable) -> list[Propagator]:
+        """Those with x in their scope, each once. The list must not be changed."""
+        lists = self._constraints
+        if len(lists) == 0:
+            lists.extend([[] for _ in range(len(self.variables))])
+            for propagator in self.network.propagators:
+                for y in propagator.scope:
+                    own = lists[y.id]
+                    if len(own) == 0 or own[-1] is not propagator:
+                        own.append(propagator)
+        return lists[x.id]
+
+    def degree(self, x: Variable) -> int:
+        return len(self.constraints(x))
+
+    def dynamic_degree(self, x: Variable) -> int:
+        """Its constraints that have another free variable."""
+        count = 0
+        for propagator in self.constraints(x):
+            self.queue.meter.note(len(propagator.scope))
+            for y in propagator.scope:
+                if y.size > 1 and y is not x:
+                    count += 1
+                    break
+        return count
 
     def incidence(self) -> Incidence:
         """Ask for it first at the root."""

@@ -4,7 +4,7 @@ from math import sqrt
 from typing import Final, final
 
 from librt.vecs import extend, vec
-from mypy_extensions import i64
+from mypy_extensions import i64, mypyc_attr
 
 from solvers.engine.state import State
 from solvers.engine.variable import Variable
@@ -31,7 +31,7 @@ def unrecorded_wipe(state: State, consistent: bool) -> i64:
     return wiped
 
 
-@final
+@mypyc_attr(allow_interpreted_subclasses=True)
 class Activity(VariableOrder):
     """How often decisions shrink a variable, with decay, over its domain size.
 
@@ -39,7 +39,7 @@ class Activity(VariableOrder):
     not decay, so it keeps the unit of the time when it was fixed.
     """
 
-    def __init__(self, state: State, sampling: bool) -> None:
+    def __init__(self, state: State, sampling: bool = True) -> None:
         super().__init__(state, True)
         count: i64 = len(state.variables)
         self.unit = 1.0
@@ -50,6 +50,7 @@ class Activity(VariableOrder):
         self._sums: Final = vec[float]([0.0] * count)
         self._squares: Final = vec[float]([0.0] * count)
 
+    @final
     def activity(self, x: Variable) -> float:
         own = self._own_units[x.id]
         return self._amounts[x.id] / (own if own > 0.0 else self.unit)
@@ -95,6 +96,7 @@ class Activity(VariableOrder):
             self.probes += 1
         return not done
 
+    @final
     def _tally(self) -> bool:
         """Adds the latest probe to the samples. True if they are enough."""
         n, t = float(self.probes), student(max(self.probes - 1, 1))
@@ -110,11 +112,13 @@ class Activity(VariableOrder):
                 converged = t * sqrt(variance / n) < 0.2 * mean
         return converged or self.probes >= MAX_PROBES
 
+    @final
     def _bump(self, number: i64) -> None:
         own = self._own_units[number]
         self._amounts[number] += own if own > 0.0 else self.unit
         self.stale.add(number)
 
+    @final
     def _rescale(self) -> None:
         for x in self.state.variables:
             self._amounts[x.id] = self.activity(x)
@@ -123,7 +127,7 @@ class Activity(VariableOrder):
         self.rescore_all()
 
 
-@final
+@mypyc_attr(allow_interpreted_subclasses=True)
 class LeastActive(ValueOrder):
     """The value whose assignment has shrunk the fewest domains, at random among equals. A huge
     domain keeps no record, since nearly all its values are untried, and so equal."""
@@ -134,6 +138,7 @@ class LeastActive(ValueOrder):
         self._impacts = vec[float]()
         self._samples = vec[float]()
 
+    @final
     def impact(self, x: Variable, index: i64) -> float:
         offset = self._offsets[x.id]
         return self._impacts[offset + index] if offset >= 0 else 0.0

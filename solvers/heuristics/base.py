@@ -55,7 +55,7 @@ class VariableOrder(Heuristic):
 
     def __init__(self, state: State, incremental: bool = False, auxiliary: bool = False) -> None:
         super().__init__(state)
-        self.incremental: Final = incremental
+        self.incremental = incremental
         self.tie_breaker: Random | None = state.random if state.random_ties else None
         self.feed: Final = state.trail.subscribe()
         self.stale: Final = self.feed.changed

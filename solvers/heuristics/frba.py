@@ -3,7 +3,7 @@
 from typing import Final, final
 
 from librt.vecs import vec
-from mypy_extensions import i64
+from mypy_extensions import i64, mypyc_attr
 
 from solvers.engine.marks import Marks
 from solvers.engine.propagator import Propagator
@@ -13,18 +13,19 @@ from solvers.heuristics.base import VariableOrder
 from solvers.heuristics.ranking import ABSENT, Ranking
 
 
-@final
+@mypyc_attr(allow_interpreted_subclasses=True)
 class Frba(VariableOrder):
     """Every failure lowers every score, so `ranking` holds upper bounds, and its winner is scored
     again until its bound is exact.
 
     Variables that never failed would make that slow, as they tie in great numbers. They are ranked
     apart, as of some earlier time and as of the end of time. Their scores are linear in the one
-    term that they share, so a winner at both times is the winner now.
+    term that they share, so a winner at both times is the winner now. None of that holds for
+    another `score`, so a class that has its own is asked about every variable at every node.
     """
 
-    def __init__(self, state: State, forget: bool) -> None:
-        super().__init__(state, True)
+    def __init__(self, state: State, forget: bool = False) -> None:
+        super().__init__(state, type(self).score is Frba.score)
         count: i64 = len(state.variables)
         self.fails: Final = vec[float]([0.5] * count)
         self.tries: Final = vec[float]([1.0] * count)
@@ -65,8 +66,12 @@ class Frba(VariableOrder):
             self.stale.add(number)
 
     def refresh(self) -> None:
+        if not self.incremental:
+            super().refresh()
+            return
         state = self.state
         state.trail.collect(self.feed)
+        self.prepare()
         shared = 1.0 / float(self._as_of + 1)
         state.queue.meter.note(self.stale.size)
         while self.stale.size > 0:
@@ -80,6 +85,8 @@ class Frba(VariableOrder):
                 self._finally.put(place, self._with(x, 0.0) if free and unfailed else ABSENT)
 
     def choose(self) -> Variable | None:
+        if not self.incremental:
+            return super().choose()
         self.refresh()
         unfailed = self._best_unfailed()
         rival = self.score(unfailed) if unfailed is not None else ABSENT
@@ -95,6 +102,7 @@ class Frba(VariableOrder):
                 return x
         return unfailed
 
+    @final
     def _best_unfailed(self) -> Variable | None:
         while True:
             place = self._earlier.winner(self.tie_breaker)
@@ -107,12 +115,14 @@ class Frba(VariableOrder):
             self.rescore_all()
             self.refresh()
 
+    @final
     def _loses_tie(self, place: i64, unfailed: Variable) -> bool:
         if self.tie_breaker is None:
             return unfailed.place < place
         others = self._earlier.ties()
         return self.tie_breaker.randrange(others + self.ranking.ties()) < others
 
+    @final
     def _with(self, x: Variable, recency: float) -> float:
         number = x.id
         return (self.fails[number] / self.tries[number] + recency) / float(x.size)

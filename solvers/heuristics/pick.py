@@ -3,7 +3,7 @@
 from typing import Final, final
 
 from librt.vecs import vec
-from mypy_extensions import i64
+from mypy_extensions import i64, mypyc_attr
 
 from solvers.engine.marks import Marks
 from solvers.engine.propagator import Propagator
@@ -15,13 +15,13 @@ from solvers.heuristics.base import VariableOrder
 FAILING_STEP: Final[i64] = 100
 
 
-@final
+@mypyc_attr(allow_interpreted_subclasses=True)
 class PickDom(VariableOrder):
     """`choco5` credits every other domain change, early ones most. Variants 0 to 3 credit each
     variable whose change removed values: by 1, by their number, by their share in per cent, and
     by that share scaled down with depth."""
 
-    def __init__(self, state: State, variant: str | int) -> None:
+    def __init__(self, state: State, variant: str | int = "choco5") -> None:
         super().__init__(state, True)
         self.reads_journal = True
         self.variant: Final[i64] = -1 if isinstance(variant, str) else variant
@@ -49,6 +49,7 @@ class PickDom(VariableOrder):
             self.picks[number] = 0.0
             self.stale.add(number)
 
+    @final
     def _credit_steps(self) -> None:
         journal, removals = self.state.journal, self._removals
         self._sources.size = removals.size = 0
@@ -70,6 +71,7 @@ class PickDom(VariableOrder):
                 amount = 100.0 * amount / total * (height if self.variant == 3 else 1.0)
             self._credit(self._sources.items[step], amount)
 
+    @final
     def _step(self, source: i64) -> i64:
         """Changes in a row that one variable set off are one step."""
         last = self._sources.size - 1
@@ -79,6 +81,7 @@ class PickDom(VariableOrder):
         self._removals.push(0)
         return last + 1
 
+    @final
     def _credit(self, number: i64, amount: float) -> None:
         self.picks[number] += amount
         self._credited.add(number)

@@ -1,14 +1,16 @@
 """Variable orders that learn nothing."""
 
-from typing import Final, final
+from typing import Final
+
+from mypy_extensions import mypyc_attr
 
 from solvers.engine.state import State
 from solvers.engine.variable import Variable
 from solvers.heuristics.base import VariableOrder
-from solvers.heuristics.weights import Weights
+from solvers.heuristics.weights import Weighted
 
 
-@final
+@mypyc_attr(allow_interpreted_subclasses=True)
 class Dom(VariableOrder):
     def __init__(self, state: State) -> None:
         super().__init__(state, True)
@@ -18,7 +20,7 @@ class Dom(VariableOrder):
         return -float(x.size)
 
 
-@final
+@mypyc_attr(allow_interpreted_subclasses=True)
 class DomDeg(VariableOrder):
     def __init__(self, state: State) -> None:
         super().__init__(state, True)
@@ -30,22 +32,17 @@ class DomDeg(VariableOrder):
         return float(self.degrees[number]) / float(x.size)
 
 
-@final
-class DomDdeg(VariableOrder):
+@mypyc_attr(allow_interpreted_subclasses=True)
+class DomDdeg(Weighted):
     def __init__(self, state: State) -> None:
-        super().__init__(state, True)
+        super().__init__(state, 1.0)
         self.tie_breaker = None
-        self.table: Final = Weights(state, self.stale, 1.0)
-
-    def prepare(self) -> None:
-        self.table.update()
 
     def score(self, x: Variable) -> float:
-        number = x.id
-        return self.table.sums[number] / float(x.size)
+        return self.weighted_degree(x) / float(x.size)
 
 
-@final
+@mypyc_attr(allow_interpreted_subclasses=True)
 class Rand(VariableOrder):
     def __init__(self, state: State) -> None:
         super().__init__(state, True)

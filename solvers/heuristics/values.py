@@ -1,9 +1,9 @@
 """Value orders that need no weights."""
 
-from typing import Final, final
+from typing import Final
 
 from librt.vecs import vec
-from mypy_extensions import i64
+from mypy_extensions import i64, mypyc_attr
 
 from solvers.engine.propagator import Propagator
 from solvers.engine.state import State
@@ -11,19 +11,19 @@ from solvers.engine.variable import Variable
 from solvers.heuristics.base import ValueOrder
 
 
-@final
+@mypyc_attr(allow_interpreted_subclasses=True)
 class Smallest(ValueOrder):
     def choose(self, x: Variable) -> i64:
         return x.lo
 
 
-@final
+@mypyc_attr(allow_interpreted_subclasses=True)
 class Largest(ValueOrder):
     def choose(self, x: Variable) -> i64:
         return x.hi
 
 
-@final
+@mypyc_attr(allow_interpreted_subclasses=True)
 class Phase(ValueOrder):
     """The value that the variable last had, if it is still there; else the smallest."""
 
@@ -31,13 +31,13 @@ class Phase(ValueOrder):
         return x.phase if x.has(x.phase) else x.lo
 
 
-@final
+@mypyc_attr(allow_interpreted_subclasses=True)
 class RandomValue(ValueOrder):
     def choose(self, x: Variable) -> i64:
         return x.nth(self.state.random.randrange(x.size))
 
 
-@final
+@mypyc_attr(allow_interpreted_subclasses=True)
 class Target(ValueOrder):
     """The value that the variable had on the longest branch without a failure (Biere and Fleury
     2020); else as `Phase`. A flush lets a shorter branch take its place."""

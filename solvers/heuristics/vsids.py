@@ -1,8 +1,9 @@
 """VSIDS: the variables that recent conflict analyses met."""
 
-from typing import Final, final
+from typing import Final
 
 from librt.vecs import vec
+from mypy_extensions import mypyc_attr
 
 from solvers.engine.state import State
 from solvers.engine.variable import Variable
@@ -14,7 +15,7 @@ RESCALE_AT: Final = 1e100
 UNSEEN: Final = 1e-6  # of a candidate, so that those go first until there are conflicts
 
 
-@final
+@mypyc_attr(allow_interpreted_subclasses=True)
 class Vsids(VariableOrder):
     """Activity over domain size. It ranks the auxiliary variables too: a proof is short only if
     it can name reified comparisons and the orders of tasks.

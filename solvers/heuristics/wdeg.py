@@ -3,33 +3,28 @@
 from typing import Final, final
 
 from librt.vecs import vec
-from mypy_extensions import i64
+from mypy_extensions import i64, mypyc_attr
 
 from solvers.engine.marks import Marks
 from solvers.engine.propagator import Propagator
 from solvers.engine.state import State
 from solvers.engine.variable import Variable
-from solvers.heuristics.base import VariableOrder
-from solvers.heuristics.weights import GRAIN, Weights, rounded
+from solvers.heuristics.weights import GRAIN, Weighted, rounded
 from solvers.learning.learnt import Learnt
 
 CHS_FLOOR: Final = 1e-4
 
 
-class DomWdeg(VariableOrder):
+@mypyc_attr(allow_interpreted_subclasses=True)
+class DomWdeg(Weighted):
     """(1 + weighted degree) / domain size. A failure adds 1 for each variable of the culprit that
     was free when the branch began."""
 
     def __init__(self, state: State) -> None:
-        super().__init__(state, True)
-        self.table: Final = Weights(state, self.stale, 0.0)
-
-    def prepare(self) -> None:
-        self.table.update()
+        super().__init__(state, 0.0)
 
     def score(self, x: Variable) -> float:
-        number = x.id
-        return (1.0 + self.table.sums[number]) / float(x.size)
+        return (1.0 + self.weighted_degree(x)) / float(x.size)
 
     def sharers(self, constraint: i64) -> i64:
         """How many variables share a failure. With none, nothing is learnt."""
@@ -38,6 +33,7 @@ class DomWdeg(VariableOrder):
     def increment(self, x: Variable, sharers: i64) -> float:
         return 1.0
 
+    @final
     def member(self, slot: i64) -> Variable:
         owner = self.table.owners[slot]
         return self.state.variables[owner]
@@ -69,6 +65,7 @@ class DomWdeg(VariableOrder):
         self.table.clear()
 
 
+@mypyc_attr(allow_interpreted_subclasses=True)
 class Cacd(DomWdeg):
     """The increment is 1 / (current arity × current domain size). An emptied domain counts as 0.5,
     and its variable as not fixed."""
@@ -88,7 +85,7 @@ class Cacd(DomWdeg):
         return max(rounded(1.0 / (float(sharers) * size)), 1.0 / GRAIN)
 
 
-@final
+@mypyc_attr(allow_interpreted_subclasses=True)
 class Wdeg(Cacd):
     """As in ACE and cosoco: no division by the domain size, and the arity counts the variables
     that were free when the branch began."""
@@ -97,30 +94,24 @@ class Wdeg(Cacd):
         return self.state.was_free(x)
 
     def score(self, x: Variable) -> float:
-        number = x.id
-        return self.table.sums[number]
+        return self.weighted_degree(x)
 
 
-@final
-class Chs(VariableOrder):
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Chs(Weighted):
     """Conflict history: a constraint's weight is a moving average of how often it fails."""
 
     def __init__(self, state: State) -> None:
-        super().__init__(state, True)
+        super().__init__(state, CHS_FLOOR)
         constraints: i64 = len(state.queue.propagators)
-        self.table: Final = Weights(state, self.stale, rounded(CHS_FLOOR))
         self.q: Final = vec[float]([0.0] * constraints)
         self.last: Final = vec[i64]([0] * constraints)
         self.alpha = 0.4
         self._weighed = Marks(constraints)
         self._spare = Marks(constraints)
 
-    def prepare(self) -> None:
-        self.table.update()
-
     def score(self, x: Variable) -> float:
-        number = x.id
-        return self.table.sums[number] / float(x.size)
+        return self.weighted_degree(x) / float(x.size)
 
     def failed(self, culprit: Propagator | None) -> None:
         if culprit is not None:
@@ -131,6 +122,7 @@ class Chs(VariableOrder):
         for at in range(i64(1), clause.constraints.size):  # the first is the one that failed
             self._reward(clause.constraints.items[at])
 
+    @final
     def _reward(self, constraint: i64) -> None:
         now = self.state.failures
         reward = 1.0 / float(now - self.last[constraint] + 1)
@@ -145,6 +137,7 @@ class Chs(VariableOrder):
             age = float(self.state.failures - self.last[constraint])
             self._weigh(constraint, self.q[constraint] * 0.995**age)
 
+    @final
     def _weigh(self, constraint: i64, q: float) -> None:
         # What has decayed out of sight leaves the list, so a restart costs only recent failures.
         visible = rounded(q)

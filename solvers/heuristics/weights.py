@@ -3,11 +3,14 @@
 from typing import Final, final
 
 from librt.vecs import vec
-from mypy_extensions import i64, u8
+from mypy_extensions import i64, mypyc_attr, u8
 
 from solvers.engine.incidence import SLOT_BITS, SLOT_MASK
 from solvers.engine.marks import Marks
+from solvers.engine.propagator import Propagator
 from solvers.engine.state import State
+from solvers.engine.variable import Variable
+from solvers.heuristics.base import VariableOrder
 
 GRAIN: Final = 1073741824.0
 WHOLE: Final = 4503599627370496.0  # 2^52: a sum with it has no room for a fraction
@@ -114,3 +117,34 @@ class Weights:
             owner = self.owners[slot]
             self.sums[owner] += amount
             self._stale.add(owner)
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Weighted(VariableOrder):
+    """Each constraint has a weight for each of its variables, `initial` at first. A variable is
+    scored again when its weighted degree changes."""
+
+    def __init__(self, state: State, initial: float = 0.0) -> None:
+        super().__init__(state, True)
+        self.table: Final = Weights(state, self.stale, rounded(initial))
+
+    def prepare(self) -> None:
+        self.table.update()
+
+    @final
+    def weighted_degree(self, x: Variable) -> float:
+        """While scoring: the sum of its weights in constraints with another free variable."""
+        number = x.id
+        return self.table.sums[number]
+
+    @final
+    def weight(self, constraint: Propagator, x: Variable) -> float:
+        slot = self.state.incidence().slot(constraint.id, x.id)
+        return self.table.weights[slot] if slot >= 0 else 0.0
+
+    @final
+    def set_weight(self, constraint: Propagator, x: Variable, weight: float) -> None:
+        """It does nothing unless x and another variable of the constraint are free at the root."""
+        slot = self.state.incidence().slot(constraint.id, x.id)
+        if slot >= 0:
+            self.table.put(constraint.id, slot, rounded(weight))

@@ -11,6 +11,7 @@ from solvers.errors import InputError
 
 PACKAGE = Path(__file__).parents[1]
 STAMP = PACKAGE / "built-from"
+INTERFACE = PACKAGE / "interface.json.gz"  # what users' classes are compiled against
 # Their subpackages set them up, once a run, and are interpreted.
 COMPILED_PACKAGES = (
     "engine",

@@ -27,6 +27,7 @@ NOT_RUN = {
     "--scheduler tls://": "needs a scheduler; tests/runner starts one",
     "[cluster]\n": "needs a batch system; tests/runner has a stand-in",
     "3600": "takes an hour; tests/tuning tunes for a moment",
+    "--set compile=true": "takes a build; tests/search/test_compiled_classes.py has one",
     "mine.jar": "needs the reader's own jars",
 }
 # Replaced before running, to keep the size small or to name a file that is there.
@@ -105,7 +106,9 @@ def test_a_page_works_as_written(page, desk, shell, command_line, need, tmp_path
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     for language, code in blocks(page):
         if (page, language) in SAVED:
-            Path(SAVED[page, language]).write_text(code)
+            saved = Path(SAVED[page, language])
+            grows = language == "python" and saved.exists()
+            saved.write_text(f"{saved.read_text()}\n{code}" if grows else code)
     names, printed, every = {}, "", list(steps(page))
     for at, (language, code) in enumerate(every):
         if any(words in code for words in NOT_RUN):

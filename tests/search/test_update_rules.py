@@ -8,6 +8,7 @@ from librt.random import Random
 from pytest import approx
 from scipy import stats
 
+from solvers.classic.posting.structure import Structure
 from solvers.engine.meter import Meter
 from solvers.engine.network import Network
 from solvers.engine.propagator import AT_ONCE, Propagator
@@ -15,11 +16,15 @@ from solvers.engine.queue import Queue
 from solvers.engine.state import State
 from solvers.engine.universe import Universe
 from solvers.heuristics.activity import Activity, LeastActive, student
+from solvers.heuristics.conflicts import ConflictOrdering
 from solvers.heuristics.frba import Frba
+from solvers.heuristics.impact import Impact, LeastImpact
 from solvers.heuristics.pick import PickDom
 from solvers.heuristics.ranking import ABSENT, Ranking
 from solvers.heuristics.structural import Dom, DomDdeg, DomDeg, Rand
 from solvers.heuristics.wdeg import Cacd, Chs, DomWdeg, Wdeg
+from solvers.model.constraint import Intension
+from solvers.model.expressions import Call, Var
 from solvers.search.branchers import TwoWay
 from solvers.search.last_conflict import LastConflicts
 
@@ -292,3 +297,69 @@ def test_last_conflict_keeps_the_latest_distinct_variables():
         assert conflicts.first_free().id == expected
         trace.decide(expected, 0)
     assert conflicts.first_free() is None
+
+
+def test_a_variables_constraints_degrees_and_weights_can_be_read():
+    trace = Trace(scopes=((0, 1), (1, 2, 1), (0, 2, 3), (3,)))
+    state, x, c, order = trace.state, trace.x, trace.c, DomWdeg(trace.state)
+    trace.decide(0, 0)
+    trace.fail(order, 2)
+    order.set_weight(c[1], x[2], 2.5)
+    order.set_weight(c[3], x[3], 7.0)
+    assert [state.constraints(one) for one in x[1:]] == [c[:2], c[1:3], c[2:]]
+    assert [state.degree(one) for one in x] == [2, 2, 2, 2]
+    assert [state.dynamic_degree(one) for one in x[1:]] == [1, 2, 1]
+    assert [order.weight(one, x[2]) for one in c] == [0, 2.5, 1, 0]
+    trace.decide(3, 0)
+    order.refresh()
+    assert order.weighted_degree(x[2]) == 2.5
+
+
+@pytest.mark.parametrize("forget", [False, True])
+def test_conflict_ordering_takes_the_latest_failure_then_the_smallest_domain(forget):
+    trace = Trace((4, 3, 2, 5))
+    order = ConflictOrdering(trace.state, forget)
+    assert order.choose().id == 2
+    for variable, consistent in ((3, False), (0, False), (1, True)):
+        trace.state.failures += not consistent
+        order.decided(trace.x[variable], 0, consistent)
+    assert order.choose().id == 0
+    trace.decide(0, 0)
+    assert order.choose().id == 3
+    trace.brancher.unwind()
+    order.restarted()
+    assert order.choose().id == (2 if forget else 0)
+
+
+def test_impacts_are_means_of_the_search_space_that_an_assignment_left():
+    trace = Trace((4, 4, 2, 10**6), ())
+    x, variables, values = trace.x, Impact(trace.state, 0), LeastImpact(trace.state)
+    assert trace.scores(variables) == approx([-1, -1, -1, -1])
+    for value, left, consistent in ((0, 1, True), (0, 2, True), (1, 3, False)):
+        trace.state.nodes += 1
+        trace.decide(0, value)
+        x[1].set_max(left)
+        variables.decided(x[0], value, consistent)
+        values.decided(x[0], value, consistent)
+        trace.brancher.unwind()
+    shares = [(1 / 4 * 2 / 4 + 1 / 4 * 3 / 4) / 2, 0, 1 / 4, 1 / 4]
+    assert [values.score(x[0], value) for value in range(4)] == shares
+    assert (variables.choose(), variables.score(x[0])) == (x[0], -sum(shares))
+    assert (values.choose(x[0]), values.choose(x[3])) == (2, 0)
+
+
+@pytest.mark.parametrize(
+    ("blocks", "shares"), [(4, [3 / 9, 2 / 9, 1 / 9]), (2, [3 / 9, 3 / 9, 1 / 9])]
+)
+def test_probing_measures_each_block_and_leaves_no_trace(blocks, shares, make):
+    """x < y over 0..2 and 1..3. Of 9 pairs, x ≤ 1 leaves 6, which its two values share."""
+    problem = make.problem([(0, 2), (1, 3)], [Intension(Call("lt", (Var(0), Var(1))))])
+    structure = Structure(problem, Meter(lambda: None))
+    network = structure.network("gac")
+    assert structure.start(network, False)
+    x, y = network.variables[:2]
+    state = State(network, [x, y], 1, False)
+    phases = x.phase, y.phase
+    Impact(state, blocks)
+    assert [LeastImpact(state).score(x, value) for value in range(3)] == approx(shares)
+    assert (x.size, y.size, x.phase, y.phase) == (3, 3, *phases)

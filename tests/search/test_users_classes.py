@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from solvers.configuration import configure
+from solvers.configuration.registry import REGISTRY
 from solvers.errors import InputError
 from solvers.native import solve
 from solvers.outcome import Status
@@ -23,14 +24,57 @@ def test_each_example_runs_as_its_first_line_says(example, make):
     assert outcome.restarts > 3
 
 
-def test_a_compiled_class_searches_the_same_tree(make, monkeypatch, tmp_path):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    text = "examples/recent_failures.py:RecentFailures(decay=0.9)"
-    plain, compiled = (configure(text, options={"compile": on}, base=ROOT) for on in (False, True))
-    assert not compiled.interpreted
-    assert len(list(tmp_path.rglob("*.so"))) == 1
-    assert not hasattr(compiled.load(compiled.root).score, "__code__")
-    assert solve(make.pigeons(6), plain).checks == solve(make.pigeons(6), compiled).checks
+def tree(problem, configuration):
+    outcome = solve(problem, configuration, seed=3)
+    return outcome.status, outcome.nodes, outcome.checks, outcome.restarts
+
+
+@pytest.mark.parametrize("forget", ["true", "false"])
+def test_the_worked_example_searches_as_the_built_in_does(forget, make):
+    problem = make.tables(1, 18, 5, 120, 0.2)
+    mine, ours = (
+        tree(problem, configure(f"{name}(forget={forget})", "luby", {"cutoff": 4}, ROOT))
+        for name in ("examples/conflict_ordering.py:ConflictOrdering", "cos")
+    )
+    assert mine == ours and ours[3] > 2
+
+
+@pytest.mark.parametrize(
+    ("kind", "form"), [("heuristic", "{}"), ("value order", "dom+{}"), ("policy", "{}(dom,chs)")]
+)
+def test_a_class_derived_from_a_built_in_searches_as_that_does(kind, form, make, tmp_path):
+    problem = make.tables(1, 12, 4, 60, 0.18)
+    for name, entry in REGISTRY[kind].items():
+        module, base = entry.target.split(":")
+        (tmp_path / "m.py").write_text(f"from {module} import {base}\nclass Mine({base}): pass")
+        mine, ours = (
+            tree(problem, configure(form.format(text), "luby", {"cutoff": 2}, tmp_path))
+            for text in ("m.py:Mine", name)
+        )
+        assert mine == ours, name
+
+
+def test_a_derived_class_has_the_parameters_of_its_base(tmp_path):
+    (tmp_path / "m.py").write_text("from solvers.heuristics.pick import *\nclass A(PickDom): pass")
+    assert configure("m.py:A(variant=2)", base=tmp_path).root.parameters == {"variant": 2}
+    with pytest.raises(InputError, match="variant is choco5 or 0"):
+        configure("m.py:A(variant=7)", base=tmp_path)
+
+
+def test_every_built_in_order_honours_a_score_of_the_users(make, tmp_path):
+    problem, options = make.tables(1, 12, 4, 60, 0.18), {"ties": "first", "value": "min"}
+    for name, entry in REGISTRY["heuristic"].items():
+        module, base = entry.target.split(":")
+        text = f"from {module} import {base}\nclass A({base}):\n def score(s, x): return x.id"
+        plain = f"{HEAD}class A(VariableOrder):\n def score(s, x): return x.id"
+        found = []
+        for source in (text, plain):
+            (tmp_path / "m.py").write_text(source)
+            written = "m.py:A(sampling=false)" if name == "activity" and not found else "m.py:A"
+            changes = options | {"clauses": entry.needs_clauses}
+            configuration = configure(written, "plain", inherited=changes, base=tmp_path)
+            found.append(solve(problem, configuration).nodes)
+        assert found[0] == found[1], name
 
 
 def test_a_class_travels_without_its_file_however_that_was_saved(make, tmp_path):

@@ -16,7 +16,7 @@ _FIXED = {
     *("min", "max", "phase", "mnc", "mpc", "freq"),
 }
 _FIXED_BUT_FOR_TIES = {
-    *("dom/wdeg", "cacd", "wdeg", "chs", "pick/dom", "frba"),
+    *("dom/wdeg", "cacd", "wdeg", "chs", "pick/dom", "frba", "cos", "impact"),
     *("rho", "ens", "kappa", "mxc", "mfd", "mbd", "fbz", "bbz"),
 }
 _DRAWING = ("greedy", "neighbourhood", "cores", "relaxation")  # options of optimisation
