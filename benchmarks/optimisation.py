@@ -3,8 +3,9 @@
 python -m benchmarks.optimisation OFFICIAL --out DIR [--sets cop25 ...] [--entrants default ...]
 
 OFFICIAL holds `cop25/`, `cop23/`, `models/` and `expected.csv`. Each set has its own results folder
-in DIR, and a second call resumes. Native runs are charged their start-up. A fault of ours makes
-the exit status 1.
+in DIR, and a second call resumes. Native runs are charged their start-up. The set `all` gives every
+file 2 s, for `default` alone. An entrant such as `no-cores` is `default` without that option. A
+fault of ours makes the exit status 1.
 """
 
 import argparse
@@ -17,14 +18,19 @@ import pandas as pd
 from benchmarks import corpus
 from harness.experiment import Experiment
 from harness.runner import run_experiment
+from harness.store import load
 
-LIMITS_S = {"cop25": 20.0, "models": 10.0, "cop23": 20.0, "long": 240.0}
+LIMITS_S = {"cop25": 20.0, "models": 10.0, "cop23": 20.0, "long": 240.0, "all": 2.0}
+WITHOUT = {"no-neighbourhood": {"neighbourhood": 0}}
+WITHOUT |= {f"no-{option}": {option: False} for option in ("probing", "cores", "relaxation")}
 
 
 def instances(official: Path, name: str) -> pd.DataFrame:
     """The rows of `expected.csv` that a set holds."""
     rows = corpus.expected_in(official)
     rows["sample"] = pd.read_csv(official / "expected.csv")["sample"]
+    if name == "all":
+        return rows
     if name == "long":
         both = pd.concat(instances(official, track) for track in ("cop25", "cop23"))
         return both[_places(both)[0] == 1].iloc[::4]
@@ -43,7 +49,8 @@ def _places(rows: pd.DataFrame) -> tuple["pd.Series[int]", "pd.Series[int]"]:
 
 def experiment(expected: pd.DataFrame, entrants: list[str], limit: float) -> Experiment:
     keys = {"instances": list(expected["path"]), "entrants": entrants}
-    return Experiment.model_validate(keys | {"limits": {"cpu_s": limit}})
+    tables = {e: {"config": corpus.OURS, "options": WITHOUT[e]} for e in entrants if e in WITHOUT}
+    return Experiment.model_validate(keys | {"entrant": tables, "limits": {"cpu_s": limit}})
 
 
 def standing(runs: pd.DataFrame, limit: float) -> pd.DataFrame:
@@ -63,6 +70,13 @@ def standing(runs: pd.DataFrame, limit: float) -> pd.DataFrame:
     return table.assign(points=corpus.optimisation(runs, limit)["points"])
 
 
+def false_duals(out: Path, runs: pd.DataFrame) -> pd.DataFrame:
+    duals = load(out).dual_bounds().rename(columns={"objective": "dual"})
+    both = runs.merge(duals.drop_duplicates("run", keep="last")[["run", "dual"]], on="run")
+    beyond = np.where(both["kind"] == "max", -1, 1) * (both["dual"] - both["objective_known"]) > 0
+    return both.loc[beyond, ["file", "entrant", "dual", "objective_known"]]
+
+
 def show(name: str, runs: pd.DataFrame) -> None:
     for title, part in [("all families", runs), *runs.groupby("half")]:
         print(f"{name}, {title}: {part['file'].nunique()} instances at {LIMITS_S[name]:g} s")
@@ -80,10 +94,13 @@ def main() -> None:
     faulty = False
     for name in options.sets:
         expected = instances(options.official, name)
-        run_experiment(experiment(expected, options.entrants, LIMITS_S[name]), options.out / name)
+        entrants = [corpus.OURS] if name == "all" else options.entrants
+        run_experiment(experiment(expected, entrants, LIMITS_S[name]), options.out / name)
         runs = corpus.runs_in(options.out / name, expected)
         show(name, runs)
-        faulty |= corpus.OURS in set(corpus.faults(runs)["entrant"])
+        refuted = false_duals(options.out / name, runs)
+        print("Dual bounds that a known solution beats", refuted.to_markdown(index=False), sep="\n")
+        faulty |= corpus.OURS in {*corpus.faults(runs)["entrant"], *refuted["entrant"]}
     sys.exit(int(faulty))
 
 

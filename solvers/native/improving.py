@@ -22,6 +22,7 @@ class Improver:
         self.search, self.options, self.random = search, options, random
         self.objective, self.sign = search.objective, 1 if search.minimize else -1
         self.cost: int | None = None
+        self.afresh = False  # the next search ignores the solution, since it aims far from it
         self.step = self._streak = 0
         signs = vec[i64]([0] * len(search.solution))
         for number, slope in slopes.items():
@@ -32,7 +33,7 @@ class Improver:
         """The arm for the next round, with the objective's say in its values."""
         self._guide.order = arm.values
         self._guide.greedy = self.random.random() < self.options.greedy
-        self._guide.saving = self.options.saving and self.cost is not None
+        self._guide.saving = self.options.saving and self.cost is not None and not self.afresh
         return Arm(arm.variables, self._guide, list(arm.owners), list(arm.learners), arm.clauses)
 
     def found(self) -> None:

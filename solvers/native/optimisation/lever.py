@@ -1,9 +1,8 @@
 """What takes turns with the rounds of an optimisation, and how much work it gets."""
 
-from typing import TYPE_CHECKING
+from math import exp
 
-if TYPE_CHECKING:
-    from solvers.native.optimisation.goal import Goal
+from solvers.native.optimisation.goal import Goal
 
 STEP = 6000  # the work of the interpreted code around one search
 PATIENCE = 2_000_000  # work
@@ -14,18 +13,19 @@ UNSOLVED = 0.4  # what is left of a share while there is no solution
 
 class Lever:
     """It gets `share()` times the work of the rounds: MOST while it yields, and less the more it
-    has spent since it last did, down to LEAST. It first saves up for what setting up will cost."""
+    has spent since it last did, down to LEAST. It first saves up for what setting up will cost.
+    `rate` is how much it has improved the solution lately, for each unit of work."""
 
     LEAST, MOST = 0.03, 1.0
     PROGRESS = 0.1  # of the gap: what counts as a yield from the dual side
 
-    def __init__(self, goal: "Goal", set_up_work: float) -> None:
+    def __init__(self, goal: Goal, set_up_work: float) -> None:
         self.goal = goal
         self.credit = -set_up_work * goal.options.head_start
-        self.spent = 0.0
+        self.spent = self.rate = 0.0
         self.luck = 0.0  # what it had spent when it last yielded
-        self.retired = False
         self.steps = 0
+        self.retired = False
         self._set_up_work: int | None = None
         self._closed = 0
 
@@ -39,14 +39,16 @@ class Lever:
     def is_ready(self) -> bool:
         return True
 
-    def share(self) -> float:
+    def freshness(self) -> float:
+        """1 just after a yield, and towards 0 without."""
         patience = PATIENCE + (self._set_up_work or 0) + TRIAL * self.spent / max(1, self.steps)
-        ratio = (self.luck + patience) / (self.spent + patience)
-        return max(
-            self.LEAST, self.MOST * ratio**DECAY * (UNSOLVED if self.goal.best is None else 1)
-        )
+        return (self.luck + patience) / (self.spent + patience)
 
-    def take_turn(self, work: int) -> None:
+    def share(self) -> float:
+        most = self.MOST * (UNSOLVED if self.goal.best is None else 1)
+        return max(self.LEAST, most * pow(self.freshness(), DECAY))
+
+    def take_turn(self, work: float) -> None:
         """After a round that took so much."""
         goal = self.goal
         if self.retired or not self.is_ready():
@@ -59,9 +61,13 @@ class Lever:
         while self.credit > 0 and not self.retired and self.is_ready():
             began, best, least = goal.work(), goal.best, goal.least()
             self.step()
-            cost = goal.work() - began + STEP
-            self.credit, self.spent = self.credit - cost, self.spent + cost
-            self.steps += 1
+            gain = 0 if best is None or goal.best is None else best - goal.best
+            self._pay(goal.work() - began + STEP, gain)
             self._closed += goal.least() - least
             if goal.best != best or self._closed > self.PROGRESS * goal.gap():
                 self.luck, self._closed = self.spent, 0
+
+    def _pay(self, work: int, gain: int) -> None:
+        self.credit, self.spent, self.steps = self.credit - work, self.spent + work, self.steps + 1
+        lately = PATIENCE + self.spent / 3
+        self.rate = self.rate * exp(-work / lately) + gain / lately

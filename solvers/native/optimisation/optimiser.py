@@ -17,6 +17,8 @@ from solvers.search.tree import Arm
 if TYPE_CHECKING:
     from solvers.native.optimisation.lever import Lever
 
+AHEAD, FAVOUR = 10, 3
+
 
 class Optimiser:
     """`duals` holds the CPU time and the value of each tighter bound, and `on_dual` hears of it."""
@@ -66,7 +68,7 @@ class Optimiser:
         goal.arms[arm.clauses], work = arm, goal.work() - self._turn_ended
         self._note(goal.least())
         for lever in self.levers:
-            lever.take_turn(work)
+            lever.take_turn(work * self._favour(lever))
             self._note(goal.least())
         self._turn_ended = goal.work()
 
@@ -74,6 +76,13 @@ class Optimiser:
         """The search is complete."""
         if self.goal.best is not None:
             self._note(self.goal.best)
+
+    def _favour(self, lever: "Lever") -> float:
+        """Small gains can come for ever. They give way while another lever makes large ones."""
+        lively = [one.rate for one in self.levers if one is not lever and one.freshness() > 0.4]
+        if max(lively, default=0) > AHEAD * lever.rate > 0:
+            return 1 / FAVOUR
+        return FAVOUR if lever.rate > AHEAD * max(lively, default=0) > 0 else 1
 
     def _note(self, least: int) -> None:
         sign = self.goal.improver.sign

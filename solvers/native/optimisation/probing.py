@@ -7,6 +7,7 @@ from solvers.native.searcher import unless_settled
 from solvers.search.tree import EXHAUSTED, REFUTED
 
 FAILS, LEAST_DROP = 100, 0.02
+AFRESH = 0.7  # the share of the probes that ignore the best solution
 
 
 class Probing(Lever):
@@ -42,7 +43,9 @@ class Probing(Lever):
         unless_settled(search.begin(arm))
         span = (-ENDLESS, aim) if goal.improver.sign > 0 else (-aim, ENDLESS)
         search.assumptions.add(goal.improver.objective, *span)
+        goal.improver.afresh = goal.random.random() < AFRESH
         end = goal.main.play_for(arm, FAILS)
+        goal.improver.afresh = False
         unless_settled(end != EXHAUSTED)
         goal.main.restart()
         search.assumptions.clear()
