@@ -78,7 +78,7 @@ class Membership(Constraint):
 
 
 def star_of(cells: Cells) -> int:
-    return int(np.iinfo(cells.dtype).min)
+    return -1 << (8 * cells.itemsize - 1)
 
 
 def retyped(cells: Cells, kind: DTypeLike = np.int64) -> Cells:

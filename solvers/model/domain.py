@@ -18,7 +18,7 @@ class Domain:
 
     @classmethod
     def of(cls, values: Iterable[int]) -> "Domain":
-        return cls.union((value, value) for value in values)
+        return cls.union((value, value) for value in set(values))
 
     @classmethod
     def union(cls, ranges: Iterable[tuple[int, int]]) -> "Domain":

@@ -70,7 +70,7 @@ class Goal:
         tables = {one.table for one in templates if isinstance(one, Extension)}
         slots = sum(len(propagator.scope) for propagator in network.propagators)
         objects = len(network.variables) + len(network.propagators)
-        return 500_000 + 1000 * objects + 100 * slots + 10 * sum(t.rows.size for t in tables)
+        return 500_000 + 1000 * objects + 100 * slots + 10 * sum(t.cells.size for t in tables)
 
     def copy_network(self) -> Network:
         """The problem posted again, with the same ids, and with no bound on its objective."""
