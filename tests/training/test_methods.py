@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from librt.random import Random
 
 from harness.analysis.teams import complementary
 from harness.training import measures
@@ -13,7 +14,8 @@ from harness.training.result.figures import decisions
 from harness.training.selection.learners import LEARNERS
 from harness.training.selection.simulation import Simulation, replayed
 from harness.training.task.split import folds
-from solvers.trained import INSTANCE_FEATURES, Hedge, Hedged, LinearCosts, Turn
+from solvers.native.selection import regions as engine_regions
+from solvers.trained import INSTANCE_FEATURES, Hedge, Hedged, LinearCosts, Trained, Turn
 
 
 def fit(name, task, **settings):
@@ -52,6 +54,22 @@ def test_a_grid_holds_mean_costs_and_borrows_where_it_has_no_instance(invented):
     task = invented([[0.1, 0], [0, 0.2], [0.9, 1]], [[10, 40], [30, 20], [7, 5]])
     costs = fit("grid", task, step=0.5, probabilistic=True).model.costs
     assert costs[0][0] == costs[0][1] == (20, 30) and costs[2][2] == costs[2][1] == (7, 5)
+
+
+def test_a_grid_may_draw_among_the_cheapest_choices_only(invented):
+    task = invented([[0, 0], [1, 1]], [[7, 9, 7], [5, 4, 6]])
+    chooser = engine_regions(fit("grid", task, step=1, ties="draw").model, 3)
+    random = Random(0)
+    assert [{chooser.choice(at, random) for _ in range(40)} for at in (0, 3)] == [{0, 2}, {1}]
+
+
+def test_a_matrix_centred_on_the_ends_takes_the_nearest_of_them():
+    method = method_named("matrix", {"size": 3, "centres": "end"})
+    names = [f"mrv+{at}" for at in range(9)]
+    cells = decisions(Trained("matrix", names, method._model(range(9))), {}, 12)
+    ends = np.array([1, 2, 3]) / 3
+    row, column = (np.abs(cells[[axis]].to_numpy() - ends).argmin(axis=1) for axis in "xy")
+    assert list(cells["choice"]) == [names[at] for at in 3 * row + column]
 
 
 def test_lvq_sees_only_the_choices_that_it_tries(invented):

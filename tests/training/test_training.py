@@ -59,7 +59,7 @@ def start(folder, *words):
 @pytest.fixture(scope="module")
 def matrix(small, tmp_path_factory):
     out = tmp_path_factory.mktemp("a") / "é (b), c" / "hh.json"
-    settings = {"cycles": 12, "size": 4, "start": "mbd"}
+    settings = {"cycles": 12, "size": 4, "start": "mbd", "centres": "end"}
     return train("matrix", small(4), out, settings=settings, quiet=True), out
 
 

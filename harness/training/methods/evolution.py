@@ -29,7 +29,10 @@ class Individual:
 
 
 def cross(a: Individual, b: Individual, random: np.random.Generator) -> None:
-    """Each point and a mate with its label, in the other, move a third of the way to each other."""
+    """Each point and a mate with its label, in the other, move a third of the way to each other.
+
+    That is the aim which Ortiz-Bayliss's thesis states. The formula that it prints would part them.
+    """
     for one, other in (a, b), (b, a):
         for at, label in enumerate(one.labels):
             mates = [place for place, theirs in enumerate(other.labels) if theirs == label]

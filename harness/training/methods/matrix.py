@@ -2,11 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field
 
+from harness.analysis.grid import Ints
 from harness.experiment.resume import Tried
 from harness.training.methods.base import Count, Fit, Method, TwoFeatures
 from harness.training.task.task import Task
@@ -25,6 +27,9 @@ class MatrixMethod(Method):
     changes: Count = 5  # of one cell, at most
     cycles: Count = 100
     priority: Literal["distance", "use"] = "distance"
+    centres: Literal["middle", "end"] = (
+        "middle"  # of the equal parts of an axis; the nearest decides
+    )
     start: str | None = None  # by default the single best; in later repeats, any choice
 
     def fit(self, task: Task, random: np.random.Generator, repeat: int) -> Fit:
@@ -39,7 +44,7 @@ class MatrixMethod(Method):
         for cycle in task.cycles(self.cycles):
             uses: Counter[int] = Counter()
             for run in (run for runs in tried for run in runs):
-                uses.update(regions_used(run.plays))
+                uses.update(self._used(run))
             open_cells = [cell for cell in sorted(uses) if done[cell] < len(others)]
             if not open_cells:
                 break
@@ -48,7 +53,7 @@ class MatrixMethod(Method):
             changed[cell] = others[done[cell]]
             done[cell] += 1
             # A run that never met the cell would go the same way again.
-            touched = [at for at, runs in enumerate(tried) if _may_meet(runs, cell)]
+            touched = [at for at, runs in enumerate(tried) if self._may_meet(runs, cell)]
             instances = [task.instances[at] for at in touched]
             (again,) = task.try_out(self.name, [self._model(changed)], instances)
             fresh = dict(zip(touched, again, strict=True))
@@ -67,12 +72,26 @@ class MatrixMethod(Method):
         return names.index(self.start)
 
     def _far(self, cell: int) -> float:
-        row, column = divmod(cell, self.size)
-        return (row + 0.5) ** 2 + (column + 0.5) ** 2
+        offset = 0.5 if self.centres == "middle" else 1
+        return sum((at + offset) ** 2 for at in divmod(cell, self.size))
+
+    @cached_property
+    def _layout(self) -> Ints:
+        """The cell that each region of the model belongs to. A model's regions are equal, so it
+        takes two along each axis to put the borders halfway between the parts' ends."""
+        lines = np.arange(self.size)
+        if self.centres == "end":
+            lines = np.concatenate([[0], lines.repeat(2)[:-1]])
+        return np.asarray(np.add.outer(lines * self.size, lines))
 
     def _model(self, cells: Sequence[int]) -> Matrix:
-        return Matrix(self.features, np.reshape(cells, (self.size, self.size)).tolist())
+        return Matrix(self.features, np.array(cells)[self._layout].tolist())
 
+    def _used(self, run: Tried) -> Counter[int]:
+        uses: Counter[int] = Counter()
+        for region, count in regions_used(run.plays).items():
+            uses[self._layout.item(region)] += count
+        return uses
 
-def _may_meet(runs: Sequence[Tried], cell: int) -> bool:
-    return any(cell in regions_used(run.plays) or run.nodes is None for run in runs)
+    def _may_meet(self, runs: Sequence[Tried], cell: int) -> bool:
+        return any(cell in self._used(run) or run.nodes is None for run in runs)
