@@ -1,4 +1,4 @@
-"""Maps over (p1, p2), phase-transition curves and notched box plots."""
+"""Maps over (p1, p2), phase-transition curves, search trees and notched box plots."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -17,19 +17,21 @@ _SHAPES = ["circle", "cross", "triangle-up", "square", "diamond"]
 _SHORT = "format(datum.value, '~s')"
 
 
-def cost_map(runs: pd.DataFrame, panel: str, title: str, scope: ReportScope) -> Chart:
+def cost_map(
+    runs: pd.DataFrame, panel: str, title: str, scope: ReportScope, label: str = "Mean checks"
+) -> Chart:
     """From rows with `p1`, `p2` and `checks`; there is a map for each value of `panel`."""
     cells = runs.groupby([panel, "p1", "p2"], sort=False)["checks"].mean().clip(lower=1)
     scale = alt.Scale(type="log", range=_SHADES, interpolate="rgb")
     ticks = [10**k for k in range(9) if cells.min() <= 10**k <= cells.max()]
-    legend = alt.Legend(title="Mean checks", labelExpr=_SHORT, values=ticks)
+    legend = alt.Legend(title=label, labelExpr=_SHORT, values=ticks)
     return _map(cells, alt.Color("checks:Q", scale=scale, legend=legend), panel, title, scope)
 
 
-def satisfiable_map(facts: pd.DataFrame, panel: str, title: str, scope: ReportScope) -> Chart:
-    cells = facts.groupby([panel, "p1", "p2"], sort=False)["satisfiable"].mean()
+def share_map(facts: pd.DataFrame, share: str, panel: str, title: str, scope: ReportScope) -> Chart:
+    cells = facts.groupby([panel, "p1", "p2"], sort=False)[share].mean()
     scale = alt.Scale(domain=[0, 1], range=_SHADES, interpolate="rgb")
-    colour = alt.Color("satisfiable:Q", scale=scale, title="Satisfiable")
+    colour = alt.Color(f"{share}:Q", scale=scale, title=share.capitalize())
     return _map(cells, colour, panel, title, scope)
 
 
@@ -77,9 +79,10 @@ def _panels(chart: Any, panel: "pd.Series[str]", title: str, scope: ReportScope)
     return styled(sized.facet(facet, columns=2 if len(order) <= 4 else 3), title, scope)
 
 
-def transition(runs: pd.DataFrame, curve: str, title: str, scope: ReportScope) -> Chart:
-    """Mean checks and the satisfiable share along p1 = p2, for each value of `curve`."""
-    means = runs.groupby([curve, "p2"], sort=False)[["checks", "satisfiable"]].mean().reset_index()
+def _diagonal(runs: pd.DataFrame, curve: str, *panel: str) -> tuple[Any, alt.Y]:
+    """A line along p1 = p2 for each value of `curve`, and the axis of mean checks."""
+    groups = runs[runs["p1"] == runs["p2"]].groupby([*panel, curve, "p2"], sort=False)
+    means = groups[["checks", "satisfiable"]].mean().reset_index()
     means["checks"] = means["checks"].clip(lower=1)
     names = list(means[curve].unique())
     lines = alt.Chart(means).mark_line(strokeWidth=1.6)
@@ -90,13 +93,41 @@ def transition(runs: pd.DataFrame, curve: str, title: str, scope: ReportScope) -
             f"{curve}:N", scale={"domain": names, "range": DASHES}, title=None
         ),
     )
-    cost = alt.Y("checks:Q", title="Mean checks", scale={"type": "log"}, axis=_decades(means))
+    return base, alt.Y("checks:Q", title="Mean checks", scale={"type": "log"}, axis=_decades(means))
+
+
+def transitions(runs: pd.DataFrame, panel: str, title: str, scope: ReportScope) -> Chart:
+    """Each entrant's mean checks along p1 = p2, for each value of `panel`."""
+    base, cost = _diagonal(runs, "entrant", panel)
+    return _panels(base.encode(y=cost), runs[panel], title, scope)
+
+
+def transition(runs: pd.DataFrame, curve: str, title: str, scope: ReportScope) -> Chart:
+    """Mean checks and the satisfiable share along p1 = p2, for each value of `curve`."""
+    base, cost = _diagonal(runs, curve)
     share = alt.Y("satisfiable:Q", title="Satisfiable", axis={"tickCount": 2})
     both = alt.vconcat(
         base.encode(y=cost).properties(width=460, height=260),
         base.encode(y=share).properties(width=460, height=80),
     )
     return styled(both.configure_legend(symbolSize=700, symbolType="stroke"), title, scope)
+
+
+def search_trees(nodes: pd.DataFrame, x: str, y: str, title: str, scope: ReportScope) -> Chart:
+    """A tree over two features for each `panel`. A row has a node's features, its parent's, and
+    whether it `leads` to the solution."""
+    base = alt.Chart(nodes).encode(
+        x=alt.X(f"{x}:Q", title=x, scale={"zero": False}, axis={"tickCount": 5}),
+        y=alt.Y(f"{y}:Q", title=y, scale={"zero": False}, axis={"tickCount": 5}),
+    )
+    edges = base.encode(x2=f"parent_{x}:Q", y2=f"parent_{y}:Q")
+    layers = alt.layer(
+        edges.mark_rule(strokeDash=[2, 2], color="#888").transform_filter("!datum.leads"),
+        edges.mark_rule(strokeWidth=1.8, color=COLOURS[0]).transform_filter("datum.leads"),
+        base.mark_point(shape="cross", filled=True, size=24, color=COLOURS[0]),
+        base.mark_point(size=120, color=COLOURS[1]).transform_filter("datum.depth == 0"),
+    )
+    return _panels(layers, nodes["panel"], title, scope)
 
 
 def notched_boxes(checks: pd.DataFrame, title: str, scope: ReportScope) -> Chart:

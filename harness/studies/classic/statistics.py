@@ -50,6 +50,21 @@ def boxes(checks: pd.DataFrame) -> pd.DataFrame:
     return table.rename_axis("entrant").reset_index()
 
 
+def lower_medians(checks: pd.DataFrame) -> list[tuple[str, str]]:
+    """Each pair of entrants where the first's notch lies wholly below the second's."""
+    table = boxes(checks)
+    apart = np.less.outer(table["notch_high"].to_numpy(), table["notch_low"].to_numpy())
+    return [(checks.columns[a], checks.columns[b]) for a, b in np.argwhere(apart)]
+
+
+def unbeaten(checks: pd.DataFrame) -> list[str]:
+    """The entrants that no other is significantly below, from the least mean up."""
+    checks = checks[checks.mean().sort_values(kind="stable").index]
+    each = [values.to_numpy() for values in (checks.mean(), checks.std(), checks.count())]
+    p_values = welch(*(values[:, None] for values in each), *each)[1]
+    return list(checks.columns[~(p_values < ALPHA).any(axis=0)])
+
+
 def crossover(satisfiable: "pd.Series[float]") -> float:
     """Where a share, indexed by tightness, first falls through one half; NaN if it does not."""
     x, y = satisfiable.dropna().index.to_numpy(), satisfiable.dropna().to_numpy()

@@ -1,14 +1,19 @@
 """The thesis's instance sets, and how large a study makes them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import cycle
+from pathlib import Path
 
 from harness.suites.generators import Spec, specs
 
 MODELS = ("B", "F", "RB", "J")
 VARIABLE_ORDERS = ("mrv", "rho", "ens", "kappa", "mxc", "mfd", "mbd", "fbz", "bbz")
 VALUE_ORDERS = ("mnc", "freq", "mpc")
+PAIR = ("mbd", "fbz")
 ALL_ORDERS = tuple(f"{x}+{value}" for x in VARIABLE_ORDERS for value in VALUE_ORDERS)
+
+Suite = Sequence[Spec] | Sequence[Path]
 
 
 @dataclass(frozen=True)
@@ -47,8 +52,8 @@ def hard_set(count: int) -> list[Spec]:
     return [spec for model, p1 in pairs for spec in specs(model, p1=p1, kappa=1, seed=2)]
 
 
-def structured_sets(count: int) -> dict[str, list[Spec]]:
-    """`count` instances of each of three sizes, in place of the public series."""
+def structured_sets(count: int) -> dict[str, Suite]:
+    """`count` instances of each of three sizes, in the image of the public series."""
     sizes = [(30, 3), (40, 4), (30, 6)]
     return {
         "composed": specs("composed", forced=True, count=3 * count),

@@ -1,18 +1,18 @@
 """The experiments of Ortiz-Bayliss's thesis on hyper-heuristics for variable and value ordering."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
-from harness.studies.classic import suites
+from harness.studies.classic import given, suites
 from harness.studies.classic.notebook import Notebook, refuse_options
 from harness.studies.classic.statistics import ALPHA
 from harness.studies.classic.suites import GridSteps
 from harness.studies.publishing import publish
 from harness.studies.request import Request
-from harness.studies.thesis import preliminary, trained
+from harness.studies.thesis import matrices, paths, preliminary, simple, trained
 from harness.studies.thesis.trained import FRAMEWORKS, TrainingSizes
 
 
@@ -24,9 +24,12 @@ class Sizes:
     hard: int
     structured: int  # a third of each set
     effort: TrainingSizes
+    matrices: Sequence[int] = (10, 15, 20, 25, 30)  # cells along an axis, for Table 7.1
 
 
-QUICK = Sizes(GridSteps(0.5, 0.1, 2), GridSteps(0.5, 0.25, 2), 1, 6, 1, TrainingSizes(3, 4, 1, 2))
+QUICK = Sizes(
+    GridSteps(0.5, 0.1, 2), GridSteps(0.5, 0.25, 2), 1, 6, 1, TrainingSizes(3, 4, 1, 2), (10, 15)
+)
 USUAL = Sizes(
     GridSteps(0.1, 0.05, 5), GridSteps(0.1, 0.1, 5), 10, 52, 3, TrainingSizes(50, 30, 25, 5)
 )
@@ -37,22 +40,29 @@ PUBLISHED = Sizes(
 
 def run(request: Request) -> str:
     refuse_options(request)
-    return study(request.out, QUICK if request.quick else USUAL, request.jobs)
+    return study(request.out, QUICK if request.quick else USUAL, request.jobs, request.suite)
 
 
-def study(out: Path | str, sizes: Sizes = USUAL, jobs: int | None = None) -> str:
+def study(
+    out: Path | str, sizes: Sizes = USUAL, jobs: int | None = None, files: Sequence[str] = ()
+) -> str:
+    """`files` are real instances, as `given.sets` takes them."""
+    real = given.sets(files)
     notebook = Notebook(Path(out), jobs, "Thesis")
     hard, structured = suites.hard_set(sizes.hard), suites.structured_sets(sizes.structured)
     grids = preliminary.random_models(notebook, sizes.grid, sizes.diagonal)
     preliminary.patterns(notebook, grids, sizes.grid, sizes.larger)
     preliminary.value_orders(notebook, sizes.grid)
-    preliminary.structured(notebook, structured)
-    trained.simple_methods(notebook, sizes.grid, hard)
-    measures = trained.frameworks(notebook, sizes.effort, hard, structured)
+    simple.random_choices(notebook, sizes.grid)
+    paths.search_paths(notebook)
+    simple.grid_methods(notebook, sizes.grid, hard)
+    matrices.sizes(notebook, sizes.matrices, sizes.effort.matrix_cycles, hard)
+    measures = trained.frameworks(notebook, sizes.effort, hard, structured | real)
     effort = sizes.effort
     notes = [
         "The thesis's grids go by 0.05, with 10 instances a point. Its structured instances are "
-        "public series; ours are generated in their image.",
+        "public series; the sets composed, colouring and radiolink are generated in their image.",
+        *given.notes(real),
         f"Each method was trained {effort.repeats} times: the matrix for {effort.matrix_cycles} "
         f"cycles, evolution for {effort.evolution_cycles} with a population of "
         f"{effort.population}. Validation instances pick the one that is compared. The thesis "

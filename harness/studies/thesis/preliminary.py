@@ -1,6 +1,6 @@
-"""The thesis's chapter 5: random models, patterns, value orders and structured instances."""
+"""The thesis's chapter 5: random models, patterns and value orders."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import partial
 
 import pandas as pd
@@ -17,9 +17,9 @@ from harness.studies.classic.statistics import (
     crossover,
     hardest,
     intervals,
+    lower_medians,
 )
 from harness.studies.classic.suites import MODELS, VALUE_ORDERS, VARIABLE_ORDERS, GridSteps
-from harness.suites.generators import Spec
 from harness.suites.generators.base import tightness_at
 
 TWO_WAY = "rand, 2-way"
@@ -39,7 +39,7 @@ _HARDNESS = {
     "J": (5_751_090, 6_715_510),
 }
 _HELPFUL = "mrv+mnc, mfd+mnc, bbz+mnc; mbd+mpc"
-_STRUCTURED = {"composed": "fbz, mrv, mfd", "colouring": "no difference", "radiolink": "mfd"}
+_BEST_FOUR = ["mrv+mnc", "ens+mnc", "kappa+mnc", "mbd+mpc"]
 
 
 def random_models(notebook: Notebook, grid: GridSteps, on_diagonal: int) -> dict[str, Costs]:
@@ -82,7 +82,7 @@ def _transitions(
     scope, along = notebook.scope(f"n = 20, m = 10, {grid}"), line.long(["rand"])
     notebook.charts |= {
         "5.2-satisfiable": partial(
-            pictures.satisfiable_map, runs, "model", "The share of instances with a solution", scope
+            pictures.share_map, runs, "satisfiable", "model", "Instances with a solution", scope
         ),
         "5.2-cost": partial(pictures.cost_map, runs, "model", "The cost of a random order", scope),
         "5.2-transition": partial(
@@ -131,6 +131,11 @@ def _hardness(notebook: Notebook, grids: Mapping[str, Costs], grid: GridSteps) -
     )
     order = ", ".join(top.mean().sort_values(ascending=False).index)
     notebook.claim("5.3", "Models, hardest first", "B, F, J, RB", order)
+    notebook.claim("5.3", "Lower medians", "RB below the others", _medians(top))
+
+
+def _medians(checks: pd.DataFrame) -> str:
+    return ", ".join(f"{a} < {b}" for a, b in lower_medians(checks)) or "none"
 
 
 def patterns(
@@ -169,12 +174,18 @@ def value_orders(notebook: Notebook, grid: GridSteps) -> None:
         return [v for v in VALUE_ORDERS if below(top[f"{x}+{v}"], top[f"{x}+rand"]) < ALPHA]
 
     frame["helpful"] = [", ".join(helpful(sat, x)) or "-" for x in VARIABLE_ORDERS]
+    lower = lower_medians(sat)
+    frame["median"] = [
+        ", ".join(v for v in VALUE_ORDERS if (f"{x}+{v}", f"{x}+rand") in lower) or "-"
+        for x in VARIABLE_ORDERS
+    ]
     columns = [
         ResultColumn("order", "Order", "text"),
         *(ResultColumn(v, v, "amount") for v in values),
     ]
     columns += [
         ResultColumn("helpful", "Better than rand", "text"),
+        ResultColumn("median", "By the median", "text"),
         ResultColumn("unsat", "UNSAT", "amount"),
     ]
     note = (
@@ -190,39 +201,21 @@ def value_orders(notebook: Notebook, grid: GridSteps) -> None:
         ours = ", ".join(f"{v} with {found.count(v)} of 9" for v in VALUE_ORDERS if v in found)
         notebook.claim("5.5", f"Beat random values, {what}", theirs, ours or "none")
         title = f"The {len(top)} hardest {what} instances"
-        shown = top[["mrv+mnc", "ens+mnc", "kappa+mnc", "mbd+mpc"]]
+        shown = top if what == "satisfiable" else top[_BEST_FOUR]
         notebook.charts[f"5.5-{what}"] = partial(
             pictures.notched_boxes, shown, title, notebook.scope(where)
         )
     ours = ", ".join(sat.mean().nsmallest(4).index)
     notebook.claim("5.5", "Best four, satisfiable", "mrv, ens, kappa +mnc; mbd+mpc", ours)
-    panels = {}
-    for x in VARIABLE_ORDERS:
-        own = costs.checks[[f"{x}+{value}" for value in values]].set_axis(values, axis=1)
-        panels[x] = Costs(costs.facts, own, costs.cpu_s), values
-    regions(notebook, "5.5-value-patterns", "Where one value order wins (5.5)", panels, where)
-
-
-def structured(notebook: Notebook, sets: Mapping[str, Sequence[Spec]]) -> None:
-    """Section 5.6."""
-    entrants = [f"{x}+mnc" for x in VARIABLE_ORDERS]
-    frame = pd.DataFrame({"entrant": entrants})
-    for name, suite in sets.items():
-        checks = notebook.run(name, suite, suites.ALL_ORDERS).checks[entrants]
-        frame[name] = checks.mean().to_numpy()
-        best, *others = checks.mean().sort_values(kind="stable").index
-        equals = [best, *(x for x in others if below(checks[best], checks[x]) >= ALPHA)]
-        ours = ", ".join(equals).replace("+mnc", "")
-        notebook.claim("5.6", f"Best orders, {name}", _STRUCTURED[name], ours)
-        scope = notebook.scope(f"{len(suite)} instances")
-        title = f"The variable orders on {name} instances"
-        notebook.charts[f"5.6-{name}"] = partial(pictures.notched_boxes, checks, title, scope)
-    columns = [
-        ResultColumn("entrant", "Order", "text"),
-        *(ResultColumn(x, x, "amount", "min") for x in sets),
-    ]
-    where = ", ".join(f"{len(suite)} {name}" for name, suite in sets.items())
-    note = "Mean checks. The best orders above are the cheapest and all that it does not beat."
-    notebook.tables["structured"] = ResultTable(
-        "Structured instances (5.6)", frame, columns, note, scope=where
+    for what, theirs, top in (
+        ("satisfiable", "none", sat),
+        ("unsatisfiable", "all < mbd+mpc", unsat),
+    ):
+        question = f"Lower medians among the thesis's four, {what}"
+        notebook.claim("5.5", question, theirs, _medians(top[_BEST_FOUR]))
+    panels = {x: (costs.renamed({f"{x}+{v}": v for v in values}), values) for x in VARIABLE_ORDERS}
+    runs = pd.concat(own.long(values).assign(order=x) for x, (own, _) in panels.items())
+    notebook.charts["5.5-diagonals"] = partial(
+        pictures.transitions, runs, "order", "The value orders along p1 = p2", notebook.scope(where)
     )
+    regions(notebook, "5.5-value-patterns", "Where one value order wins (5.5)", panels, where)
