@@ -24,6 +24,7 @@ CHOICES = {
     "neighbourhood": [0, 1, 3],
     "around": [*NEIGHBOURHOODS, f"uniform({','.join(NEIGHBOURHOODS)})"],
     "head_start": [0],
+    "scout_after": [0, 1, 1],
     "patience": [0, 1],
     "congruences": [True, False],
     "learning": ["shared", "isolated"],

@@ -10,7 +10,7 @@ from solvers.configuration.registry import REGISTRY
 _NEEDS_RESTARTS = "there are no restarts: set `restarts`, or take the profile luby or tuned"
 _COUNTING = "a search for all solutions has no restarts and no bound on the objective"
 _SETTLED = "its text settles that"
-_OF_RESTARTS = ("restart_on", "cutoff", "growth", "cycle", "rewind")
+_OF_RESTARTS = ("restart_on", "cutoff", "growth", "cycle", "rewind", "scout_after")
 _OF_POLICIES = ("reward", "reward_cap")
 _LEVERS = ("neighbourhood", "around", "probing", "cores", "relaxation", "head_start")
 _AT_RESTARTS = ("nogoods", "flush", "flush_every", *_OF_POLICIES, *_LEVERS, "learning")

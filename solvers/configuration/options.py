@@ -60,6 +60,9 @@ class Options:
     cores: bool = _option(False, "bound an objective that is a sum by unsatisfiable cores")
     relaxation: bool = _option(False, "rounds that a linear relaxation prunes and leads")
     head_start: float = _option(1.0, "how long those four wait, in what setting them up costs")
+    scout_after: int = _option(
+        0, "local search and greedy schedules join in after this many checks; 0 is never"
+    )
     branch_objective: bool = _option(True, "an order may choose the objective's variable")
     leap: int = _option(64, "after this many improvements in a row, double the step; 0 is never")
     restart_on_solution: bool = _option(False, "return to the root after each improvement")
@@ -107,6 +110,7 @@ PROFILES = {
             probing=True,
             cores=True,
             relaxation=True,
+            scout_after=10_000_000,
             branch_objective=False,
             leap=3,
             rewind=True,

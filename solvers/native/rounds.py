@@ -12,6 +12,7 @@ from solvers.configuration import Configuration
 from solvers.engine.meter import NO_LIMIT
 from solvers.engine.network import Network
 from solvers.native.restarts import Cutoffs, Rewards
+from solvers.native.scouts import Scouts
 from solvers.native.searcher import Searcher, SettledError, unless_settled
 from solvers.native.timeline import Timeline
 from solvers.policies import Round
@@ -53,6 +54,7 @@ class Rounds:
             self.main = self.optimiser.goal.main
         self.state, self.search = self.main.state, self.main.search
         self.portfolio = self.main.portfolio
+        self.scouts = Scouts(self.search, structure.problem, self.options, self.main.found)
         self.cutoffs = Cutoffs(configuration, self.state)
         self.rewards = Rewards(configuration, self.state)
         self.restarts = [0, 0]  # of the rounds that learn no clauses, and of those that do
@@ -79,6 +81,7 @@ class Rounds:
                 while True:
                     if self.portfolio.presolved():
                         self._sample()
+                    self.scouts.take_turn(self.solutions)
                     self._round()
 
     def _sample(self) -> None:

@@ -1,0 +1,1 @@
+"""Sets up weighted violation search: from a Problem to its graph of invariants."""
