@@ -6,13 +6,12 @@ import pandas as pd
 from harness.document.charts import COLOURS, DASHES, Chart, styled
 from harness.document.parts import ReportScope
 
-_POINTS = 500  # of a curve through one run
-
 
 def one_run(traces: pd.DataFrame, scope: ReportScope) -> Chart:
     """The paper's Figure 2. The cost is scaled to share the axis of the probabilities."""
     run = traces.dropna(subset="chance")
-    run = run[run["generation"] % max(1, (run["generation"].max() + 1) // _POINTS) == 0]
+    drawn = run[["domain", "cost", "chance"]]
+    run = run[(drawn.ne(drawn.shift()) | drawn.ne(drawn.shift(-1))).any(axis=1)]  # the corners
     above = run["cost"] - run.groupby("domain")["cost"].transform("min")
     lines = {
         "cost, from lowest to highest": above / above.groupby(run["domain"]).transform("max"),

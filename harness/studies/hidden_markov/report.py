@@ -155,9 +155,7 @@ def _compared(runs: pd.DataFrame, cost: str, columns: list[ResultColumn]) -> Res
     """Each entrant against the model, on each instance."""
     rows = []
     for instance, part in runs.groupby("instance", observed=True):
-        costs = dict(
-            list(part[cost].astype(float).groupby(part["entrant"], observed=True, sort=False))
-        )
+        costs = dict(list(part[cost].astype(float).groupby(part["entrant"], observed=True)))
         for name, own in costs.items():
             rival = name != MODEL and MODEL in costs
             p = np.nan_to_num(mannwhitneyu(own, costs[MODEL]).pvalue, nan=1) if rival else np.nan
