@@ -41,6 +41,9 @@ REPLACED = {
     "RB n=32 ": "RB n=12 ",
     "--install-completion ": "--install-completion && true ",  # keeps bash as the parent
     '"instances/demo"': '"suite/"',
+    "n = 50, m = 5, kappa = 0.95, count = 60": "n = 20, m = 4, kappa = 0.95, count = 4",
+    "options = { compile = true }\n": "",
+    "--budget 120 ": "--budget 0.3 -j 1 ",
     "sample = 0.2": "sample = 1.0",
     '"suite/"]\nentrants = ["local': '"instance.xml"]\nentrants = ["local',
     "night results/imported": "night results/theirs",
@@ -49,10 +52,11 @@ REPLACED = {
 SAVED = {
     ("docs/guides/tables.md", "csv"): "known.csv",
     ("docs/guides/add-heuristic.md", "python"): "mine.py",
+    ("docs/guides/story.md", "python"): "mine.py",
     ("docs/reference/trained-files.md", "json"): "hh.json",
 }
 # Pages whose `arena` lines need no shell, and are too many to start a process for each.
-IN_PROCESS = {f"docs/guides/{name}.md" for name in ("campaigns", "tables", "page")}
+IN_PROCESS = {f"docs/guides/{name}.md" for name in ("campaigns", "tables", "page", "story", "timeline")}
 USUAL = {"instances": ["suite/"], "entrants": ["dom"]}
 
 
