@@ -128,7 +128,8 @@ class Candidates:
         configuration, known = entrant.configuration, dict[str, Any]()
         for part in configuration.parts():
             if part.file:
-                known |= inspect_class(part.file, configuration.load(part))[1]
+                as_written = part.load(configuration.sources, False)  # compiled, it shows none
+                known |= inspect_class(part.file, as_written).defaults
             known |= part.parameters
         known |= vars(configuration.options)
         if configuration.root.value:

@@ -56,7 +56,9 @@ SAVED = {
     ("docs/reference/trained-files.md", "json"): "hh.json",
 }
 # Pages whose `arena` lines need no shell, and are too many to start a process for each.
-IN_PROCESS = {f"docs/guides/{name}.md" for name in ("campaigns", "tables", "page", "story", "timeline")}
+IN_PROCESS = {
+    f"docs/guides/{name}.md" for name in ("campaigns", "tables", "page", "story", "timeline")
+}
 USUAL = {"instances": ["suite/"], "entrants": ["dom"]}
 
 

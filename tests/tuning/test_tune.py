@@ -90,6 +90,18 @@ def test_a_commands_values_stay_text_and_it_runs_untuned(tmp_path):
     assert usual.template[3:] == ("--word=a b; $(touch x)", "10")
 
 
+def test_the_default_has_the_values_of_the_class_and_the_profile(tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "from solvers.heuristics.base import VariableOrder\n"
+        "class Mine(VariableOrder):\n"
+        "    def __init__(self, state, bonus=2.5): super().__init__(state)\n"
+    )
+    text = NATIVE.replace("chs", "mine.py:Mine") + 'bonus = [1, 2.5]\nvalue = ["max", "min"]'
+    candidates = made(tmp_path, text)
+    assert candidates.default == {"bonus": 2.5, "value": "min"}
+    assert candidates.identify(candidates.default) == "default"
+
+
 def test_an_idle_parameter_makes_no_new_candidate(tmp_path):
     candidates = made(tmp_path, NATIVE + 'restarts = ["none", "luby"]\ncutoff = [5, 50]')
     assert candidates.identify({"restarts": "none", "cutoff": 5}) == "default"
