@@ -23,7 +23,7 @@ from solvers.configuration import Configuration, configure
 from solvers.configuration.registry import REGISTRY
 from solvers.model.problem import Problem
 from solvers.native import solve
-from solvers.outcome import Budget, Status
+from solvers.outcome import Budget
 from solvers.support.build import PACKAGE
 
 TARGET, REBUILD_S = 1.15, 30.0
@@ -73,11 +73,11 @@ def builds(folder: Path) -> dict[str, float]:
 
 def _least_s(
     problem: Problem, rivals: Sequence[Configuration], seconds: float, repeats: int
-) -> list[float] | None:
-    trial = solve(problem, rivals[0], budget=Budget(cpu_s=seconds))
-    if trial.status == Status.UNSUPPORTED or not trial.nodes:
-        return None
-    budget = Budget(nodes=trial.nodes)
+) -> list[float]:
+    start = solve(problem, rivals[0], budget=Budget(nodes=1))
+    setting_up = (start.load_s or 0.0) + (start.search_s or 0.0)
+    trial = solve(problem, rivals[0], budget=Budget(cpu_s=setting_up + seconds))
+    budget = Budget(nodes=max(trial.nodes or 0, 100))
     turns = [[solve(problem, one, budget=budget) for one in rivals] for _ in range(repeats)]
     if len({(run.nodes, run.fails, run.checks) for turn in turns for run in turn}) > 1:
         raise AssertionError(f"{rivals[1].text} searched another tree than {rivals[0].text}")
@@ -100,8 +100,8 @@ def ratios(
         problem = load(folder / "instance.xml")
         for order in chosen:
             copy = configure(order.copy, "luby", {"compile": compiled}, folder)
-            if times := _least_s(problem, [configure(order.ours, "luby"), copy], seconds, repeats):
-                table.setdefault(name, {})[order.ours] = times[1] / times[0]
+            times = _least_s(problem, [configure(order.ours, "luby"), copy], seconds, repeats)
+            table.setdefault(name, {})[order.ours] = times[1] / times[0]
     return pd.DataFrame(table)
 
 
