@@ -190,3 +190,11 @@ def test_a_search_said_to_draw_nothing_is_the_same_on_every_seed(profile):
             assert len({(one.nodes, one.checks) for one in outcomes}) == 1, text
     assert "dom+max" in fixed
     assert not fixed & {"rand", "dom+rand", "activity", "uniform(dom,dom/ddeg)"}
+
+
+@pytest.mark.parametrize("lever", ["probing", "cores", "relaxation", "neighbourhood"])
+def test_every_lever_draws_from_the_seed(lever):
+    options = {"restarts": "luby", lever: 5 if lever == "neighbourhood" else True}
+    definition = configure("dom", "plain", options).definition()
+    assert determinism.never_draws(definition, False)
+    assert not determinism.never_draws(definition, True)

@@ -19,7 +19,7 @@ _FIXED_BUT_FOR_TIES = {
     *("dom/wdeg", "cacd", "wdeg", "chs", "pick/dom", "frba", "cos", "impact"),
     *("rho", "ens", "kappa", "mxc", "mfd", "mbd", "fbz", "bbz"),
 }
-_DRAWING = ("greedy", "neighbourhood", "cores", "relaxation")  # options of optimisation
+_DRAWING = ("greedy", "neighbourhood", "probing", "cores", "relaxation")  # of optimisation
 
 
 def deterministic(grid: Grid, entrants: Mapping[str, EntrantFacts]) -> dict[str, bool]:
