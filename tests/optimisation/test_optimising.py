@@ -1,5 +1,6 @@
 """What the levers are for, on problems whose answers are known, and what users see of them."""
 
+import gc
 import itertools
 import random
 import subprocess
@@ -15,6 +16,7 @@ from harness.store import load
 from solvers.configuration import configure
 from solvers.engine.meter import Meter
 from solvers.engine.queue import Queue
+from solvers.engine.state import State
 from solvers.errors import InputError
 from solvers.model.constraint import Condition, Intension
 from solvers.model.domain import Domain
@@ -23,6 +25,7 @@ from solvers.model.globals import NoOverlap, Sum
 from solvers.model.problem import Objective, Problem
 from solvers.native import solve
 from solvers.native.optimisation.around import Surroundings
+from solvers.native.optimisation.cores import Cores
 from solvers.native.optimisation.terms import terms_of
 from solvers.outcome import Budget, Status
 from solvers.posting import build
@@ -81,15 +84,48 @@ def test_runs_store_their_dual_bounds(tmp_path):
     assert list(duals["objective"]).count(optimum) == 2 and duals["objective"].max() > optimum
 
 
-def test_cores_prove_a_cover_of_many_cliques():
-    cliques = [[Var(4 * c + i) for i in range(4)] for c in range(40)]
+def cover(count, weight=lambda clique: 1):
+    """Vertex cover of cliques of four, each of which needs three."""
+    cliques = [[Var(4 * c + i) for i in range(4)] for c in range(count)]
     edges = [Intension(Call("or", pair)) for c in cliques for pair in itertools.combinations(c, 2)]
-    problem = problem_of([(0, 1)] * 160, edges, Objective(True, "sum", tuple(map(Var, range(160)))))
-    options = {"presolve": False} if hasattr(configure().options, "presolve") else {}
-    outcome = solve(problem, only(cores=True, **options), budget=Budget(checks=10_000_000))
+    costs = tuple(Call("mul", (Var(n), weight(n // 4))) for n in range(4 * count))
+    return problem_of([(0, 1)] * 4 * count, edges, Objective(True, "sum", costs))
+
+
+def test_cores_prove_a_cover_of_many_cliques():
+    outcome = solve(cover(40), only(cores=True), budget=Budget(checks=10_000_000))
     assert (outcome.status, outcome.objective) == (Status.OPTIMUM, 120)
-    alone = solve(problem, configure(options=NONE | options), budget=Budget(checks=outcome.checks))
+    alone = solve(cover(40), configure(options=NONE), budget=Budget(checks=outcome.checks))
     assert alone.status == Status.SAT
+
+
+def test_a_limit_within_a_levers_turn_loses_no_dual_bound(monkeypatch):
+    proved, step = [], Cores.step
+
+    def watched(lever):
+        step(lever)
+        proved.append(lever.goal.least())
+
+    monkeypatch.setattr(Cores, "step", watched)
+    monkeypatch.setattr(Cores, "LEAST", 10**6)
+    outcome = solve(cover(40), only(cores=True, cutoff=1), budget=Budget(checks=100_000))
+    assert outcome.stopped_by == "checks" and outcome.dual_bounds[-1][1] == proved[-1] > 0
+
+
+def test_cores_keep_no_search_that_they_have_replaced(monkeypatch):
+    held, with_sums = [], Cores._with_sums
+
+    def watched(lever, old):
+        states = (one for one in gc.get_objects(0) if type(one) is State)
+        held.append(sum(state.network is old.network for state in states))
+        return with_sums(lever, old)
+
+    monkeypatch.setattr(Cores, "_with_sums", watched)
+    monkeypatch.setattr(Cores, "LEAST", 10**6)
+    monkeypatch.setattr("solvers.native.optimisation.cores.FAILS", 10)
+    problem = cover(24, lambda clique: 3 ** (clique % 3))
+    solve(problem, only(cores=True, cutoff=1), budget=Budget(checks=1_000_000))
+    assert len(held) > 2 and set(held) == {1}
 
 
 def test_terms_follow_the_sums_that_define_the_objective():
@@ -124,6 +160,27 @@ def test_a_window_keeps_the_order_of_the_other_tasks_and_not_their_starts(monkey
     problem = problem_of([(0, 300)] * 30, [machine], objective)
     solve(problem, only(neighbourhood=20, around="window"), budget=SHORT)
     assert any(moved >= 15 and kept >= 380 for moved, kept in shifts)  # of 435 pairs
+
+
+def test_bounds_do_not_creep_through_the_order_that_a_window_keeps(monkeypatch):
+    rng, starts = random.Random(0), tuple(map(Var, range(12)))
+    machine = NoOverlap(tuple((x,) for x in starts), tuple((rng.randint(1, 9),) for _ in starts))
+    pairs = itertools.permutations(starts, 2)
+    costs = tuple(Call("mul", (Call("lt", pair), rng.randint(0, 9))) for pair in pairs)
+    problem = problem_of([(0, 10**9)] * 12, [machine], Objective(True, "sum", costs))
+    spent, search = [], Surroundings._search
+
+    def watched(lever, *arguments):
+        began = lever.goal.meter.checks
+        try:
+            search(lever, *arguments)
+        finally:
+            spent.append(lever.goal.meter.checks - began)
+
+    monkeypatch.setattr(Surroundings, "_search", watched)
+    configuration = only(neighbourhood=5, around="window", cutoff=1)
+    solve(problem, configuration, budget=SHORT)
+    assert len(spent) > 10 and max(spent) < 1_000_000
 
 
 def test_the_walk_takes_equal_solutions(monkeypatch):

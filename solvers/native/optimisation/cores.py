@@ -163,4 +163,5 @@ class Cores(Lever):
         new = self._searcher(network)
         assert new.memory and old.memory
         new.memory.store.adopt(old.memory.store)
+        del old.record  # it refers to its searcher, and a run collects no cycles
         return new

@@ -1,6 +1,6 @@
 """What the levers share: the main search, its best solution and the bound from the other side."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from random import Random
@@ -21,7 +21,7 @@ class Goal:
     for every solution better than `best`, and so does whatever is proved here.
 
     `arms` has the latest arm that learnt no clauses and the latest that did, and `relaxed` the
-    values of the variables in the optimum of the linear relaxation.
+    values of the variables in the optimum of the linear relaxation. `announce` takes a least cost.
     """
 
     def __init__(
@@ -32,10 +32,11 @@ class Goal:
         terms: Terms,
         slopes: dict[int, int],
         random: Random,
+        announce: Callable[[int], None],
     ) -> None:
         assert main.improver
         self.main, self.improver, self.terms, self.random = main, main.improver, terms, random
-        self.slopes = slopes
+        self.slopes, self.announce = slopes, announce
         self.structure, self.configuration = structure, configuration
         self.options, self.meter = configuration.options, main.network.meter
         self.arms: dict[bool, Arm] = {}

@@ -61,6 +61,7 @@ class Lever:
         while self.credit > 0 and not self.retired and self.is_ready():
             began, best, least = goal.work(), goal.best, goal.least()
             self.step()
+            goal.announce(goal.least())
             gain = 0 if best is None or goal.best is None else best - goal.best
             self._pay(goal.work() - began + STEP, gain)
             self._closed += goal.least() - least

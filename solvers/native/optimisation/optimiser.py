@@ -35,7 +35,7 @@ class Optimiser:
         terms = terms_of(network)
         slopes = slopes_of(structure.problem.objective, terms)
         main = Searcher(network, structure, configuration, random, record, slopes)
-        self.goal = Goal(main, structure, configuration, terms, slopes, random)
+        self.goal = Goal(main, structure, configuration, terms, slopes, random, self._note)
         self.duals: list[tuple[float, int]] = []
         self.on_dual: Callable[[int], None] | None = None
         self._turn_ended = 0
@@ -69,7 +69,6 @@ class Optimiser:
         self._note(goal.least())
         for lever in self.levers:
             lever.take_turn(work * self._favour(lever))
-            self._note(goal.least())
         self._turn_ended = goal.work()
 
     def end(self) -> None:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from solvers.engine.propagator import Propagator
 from solvers.engine.variable import Variable
+from solvers.propagators.arcs import Arcs
 from solvers.propagators.arithmetic import Absolute, Extreme, Product
 from solvers.propagators.comparison import Equal, LessEqual
 from solvers.propagators.cumulative import TimeTable
@@ -81,6 +82,15 @@ def _(p: LessEqual, x: Variable, upper: bool) -> Iterator[Implied]:
 def _(p: Equal, x: Variable, upper: bool) -> Iterator[Implied]:
     for sign in (1, -1) if p.control.certain() else ():
         yield Implied([_before(p.x, sign * p.offset, p.y, sign)], (), [p.control.x])
+
+
+@implied.register
+def _(p: Arcs, x: Variable, upper: bool) -> Iterator[Implied]:
+    """They hold throughout a neighbourhood, which nothing learnt from them outlasts."""
+    links, at = p._links.items, p._firsts[2 * x.id + (not upper)]
+    while at >= 0:
+        y, gap, at = p.queue.variables[links[at + 1]], links[at + 2], links[at + 3]
+        yield Implied([_before(x, gap, y) if upper else _before(y, gap, x)])
 
 
 @implied.register
