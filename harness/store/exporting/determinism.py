@@ -36,7 +36,7 @@ def deterministic(grid: Grid, entrants: Mapping[str, EntrantFacts]) -> dict[str,
 
 def never_draws(definition: Mapping[str, Any], optimises: bool) -> bool:
     """Whether this is a native search that makes no use of its seed."""
-    if "search" not in definition or "classes" in definition:
+    if "search" not in definition or set(definition.get("classes", ())) - {"around"}:
         return False
     options = definition["options"]
     if options["shuffle"] or (optimises and any(map(options.get, _DRAWING))):
