@@ -74,6 +74,9 @@ def install(requirements: list[str]) -> None:
         step("installing the libraries", *PIP, *requirements)
         marker("libraries").touch()
         UNFINISHED.unlink(missing_ok=True)
+
+
+def compile_engine() -> None:
     in_place = ("--no-build-isolation", "--config-settings=editable_mode=compat", "-e", ".")
     step("compiling the engine, which takes a few minutes", *PIP, "--no-deps", *in_place)
     step("caching bytecode", PYTHON, "-m", "compileall", "-q", "harness", "solvers")
@@ -81,15 +84,17 @@ def install(requirements: list[str]) -> None:
 
 def set_up(testing: bool) -> None:
     project = tomllib.loads(PROJECT.read_text(encoding="utf-8"))
-    if not marker("ready").exists() or not engine_is_current():
+    if unready := not marker("ready").exists() or not engine_is_current():
         require_compiler()
         marker("ready").unlink(missing_ok=True)
         install(project["build-system"]["requires"] + project["project"]["dependencies"])
-        marker("ready").touch()
     if testing and not marker("extras").exists():
         extras = project["project"]["optional-dependencies"].values()
         step("installing the test tools", *PIP, *(name for extra in extras for name in extra))
         marker("extras").touch()
+    if unready:
+        compile_engine()
+        marker("ready").touch()
 
 
 def main() -> None:

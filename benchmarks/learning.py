@@ -4,7 +4,7 @@ python -m benchmarks.learning OFFICIAL CORPUS --out DIR [--entrants default vsid
 
 It takes `csp/` of the folder OFFICIAL and `competition/` of CORPUS. Each has an `expected.csv`.
 Every run has 10 s of CPU time, and native runs are charged their start-up. The entrant `unlearnt`
-is `default` without its learning arm and without congruences. A fault of ours makes the exit
+is `default` without its learning arm, congruences and scouts. A fault of ours makes the exit
 status 1.
 """
 
@@ -19,7 +19,10 @@ from harness.experiment import Experiment
 from harness.runner import run_experiment
 from solvers.configuration.options import ROTATED_VALUES, ROTATION
 
-UNLEARNT = {"config": f"{ROTATION}+{ROTATED_VALUES}", "options": {"congruences": False}}
+UNLEARNT = {
+    "config": f"{ROTATION}+{ROTATED_VALUES}",
+    "options": {"congruences": False, "scout_after": 0},
+}
 OURS, LEARNERS = ["default", "vsids", "unlearnt"], ["cp-sat", "pumpkin"]
 LIMIT_S = corpus.LIMIT_S
 

@@ -15,7 +15,7 @@ _COLUMNS: dict[str, Any] = {
     **{"round": "int64", "arm": "str", "values": "str", "clauses": "boolean"},
     **{"cutoff": "Int64", "cutoff_on": "str", "nodes": "int64", "fails": "int64"},
     **{"checks": "int64", "cpu_s": "float64", "depth": "int64", "reward": "float64"},
-    **{"neighbourhood_nodes": "int64", "improvements": "int64", "bound": "Int64", "end": "str"},
+    **{"lever_nodes": "int64", "improvements": "int64", "bound": "Int64", "end": "str"},
 }
 
 

@@ -58,7 +58,7 @@ class Timeline:
         row, now = self._row, self._totals()
         if not row["round"] and not now["nodes"]:
             return
-        row["neighbourhood_nodes"] = now["nodes"] - self._cut_at if "depth" in row else 0
+        row["lever_nodes"] = now["nodes"] - self._cut_at if "depth" in row else 0
         row.setdefault("depth", self._state.depth)
         row |= {key: now[key] - self._before[key] for key in now}
         row["bound"] = self._bounds[-1][1] if self._bounds else None

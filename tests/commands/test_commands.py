@@ -84,7 +84,8 @@ for line in sys.argv[1:]:
 def test_the_command_that_pairs_advises_keeps_its_path_one_word(arena):
     path = "a b; touch $(x).toml"
     advice = json.loads(arena("pairs done --format json --out", path).out)
-    assert shlex.split(advice["conclusions"][-1].partition(": ")[2]) == ["arena", "run", path]
+    (line,) = (one for one in advice["conclusions"] if ": arena run " in one)
+    assert shlex.split(line.partition(": ")[2]) == ["arena", "run", path]
 
 
 def test_the_experiment_that_pairs_writes_keeps_generated_instances_and_batches(arena):

@@ -26,6 +26,7 @@ def test_a_question_about_a_domain_with_many_gaps_does_not_scan_them():
     holey = Domain(tuple((at, at + 998) for at in range(0, 10**8, 1000)))
     cycle = [Intension(Call("lt", (Var(a), Var(1 - a)))) for a in (0, 1)]
     network = build(problem_of([holey] * 2, *cycle), Queue(Meter(lambda: None, 300_000)))
+    network.queue.creep = None  # it would refute the cycle at once
     with pytest.raises(StoppedError):  # a scan for each check would take many minutes
         network.start()
 

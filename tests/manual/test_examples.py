@@ -53,11 +53,14 @@ SAVED = {
     ("docs/guides/tables.md", "csv"): "known.csv",
     ("docs/guides/add-heuristic.md", "python"): "mine.py",
     ("docs/guides/story.md", "python"): "mine.py",
+    ("docs/reference/optimisation.md", "python"): "mine.py",
     ("docs/reference/trained-files.md", "json"): "hh.json",
 }
 # Pages whose `arena` lines need no shell, and are too many to start a process for each.
 IN_PROCESS = {
-    f"docs/guides/{name}.md" for name in ("campaigns", "tables", "page", "story", "timeline")
+    *(f"docs/guides/{name}.md" for name in ("campaigns", "tables", "page", "story", "timeline")),
+    *(f"docs/guides/{name}.md" for name in ("training", "pairs", "import-export", "landscape")),
+    *(f"docs/reference/{name}.md" for name in ("optimisation", "search", "learning", "classic")),
 }
 USUAL = {"instances": ["suite/"], "entrants": ["dom"]}
 
@@ -130,7 +133,7 @@ def test_a_page_works_as_written(page, desk, shell, command_line, need, tmp_path
                 run_experiment(experiment, f"results/block-{at}", quiet=True)
         elif language == "python":
             exec(code, names)
-        elif page in IN_PROCESS and code.startswith("arena "):
+        elif page in IN_PROCESS and language == "sh" and re.match(r"arena [^*|&>$]*$", code):
             done = command_line("", *shlex.split(code.replace("\\\n", ""), comments=True)[1:])
             assert done.code == 0, f"{code}\n{done}"
             printed += done.out + done.err

@@ -66,7 +66,7 @@ def test_bounds_are_exact_and_neighbourhoods_are_counted(tmp_path):
     rounds, outcome = result.timeline, result.outcome
     assert int(rounds["bound"].iloc[-1]) == outcome.objective > big
     assert rounds["improvements"].sum() == len(outcome.bounds)
-    assert 0 < rounds["neighbourhood_nodes"].sum() < rounds["nodes"].sum() == outcome.nodes
+    assert 0 < rounds["lever_nodes"].sum() < rounds["nodes"].sum() == outcome.nodes
     assert rounds["end"].iloc[-1] == "stopped by nodes"
 
 
@@ -103,7 +103,7 @@ def test_a_search_without_rounds_is_refused(words, cause, command_line, tmp_path
 
 def test_a_long_search_is_drawn_with_few_points_and_names_stay_text(tmp_path):
     row = dict.fromkeys(["nodes", "fails", "checks", "cpu_s", "depth", "improvements"], 1)
-    row |= {"neighbourhood_nodes": 0, "end": "cutoff"}
+    row |= {"lever_nodes": 0, "end": "cutoff"}
     rounds = frame([row | {"round": n, "arm": "=<b>" if n % 2 else "b"} for n in range(1, 3000)])
     drawn = chart(rounds).vconcat
     assert len(drawn) == 3 and all(len(one.data) <= 2 * MOST_POINTS for one in drawn)

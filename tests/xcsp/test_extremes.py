@@ -41,13 +41,21 @@ def test_a_product_too_large_to_compute_is_refused(term, model):
         check(problem, "v 2 0 0")
 
 
-@pytest.mark.parametrize("call", ["div(x[0],{})", "mod(x[0],{})", "sqr({})", "pow({},x[0])"])
-def test_nesting_that_would_double_at_each_level_is_unsupported(call, model):
+@pytest.mark.parametrize(
+    ("call", "status"),
+    [
+        ("div(x[0],{})", Status.SAT),  # 1 / 1
+        ("mod(x[0],{})", Status.UNSAT),  # remainders shrink, down to a division by 0
+        ("sqr({})", Status.UNSUPPORTED),  # its values pass the limit on arithmetic
+        ("pow({},x[0])", Status.UNSUPPORTED),
+    ],
+)
+def test_deep_nesting_does_not_double_at_each_level(call, status, model):
     term = "x[1]"
     for _ in range(60):
         term = call.format(term)
     outcome = native.solve(model(f"<intension> ge({term},0) </intension>"), configure())
-    assert outcome.status == Status.UNSUPPORTED
+    assert outcome.status == status
 
 
 @pytest.fixture

@@ -19,6 +19,7 @@ from harness.studies.request import Request
 from harness.studies.steps import DEMO_CPU_S, DEMO_SUITE, HEURISTICS, Stages, standalone
 from harness.terminal import say
 from solvers.errors import InputError
+from solvers.support.build import require_compiled
 
 # Some 85 entrants that time out on all of these need 255 s of one core.
 QUICK_INSTANCES, QUICK_CPU_S = 12, 0.25
@@ -31,7 +32,8 @@ def run(request: Request) -> str:
             raise InputError("say how many CPU seconds a run gets, with --time-limit")
         time_limit = QUICK_CPU_S if request.quick else DEMO_CPU_S
     experiment = standalone(suite or [str(DEMO_SUITE)], time_limit, request.seeds)
-    if request.quick and len(find_sources(experiment)) > QUICK_INSTANCES:
+    require_compiled()  # refusals come before the folder is made
+    if len(find_sources(experiment)) > QUICK_INSTANCES and request.quick:
         experiment = experiment.model_copy(update={"sample": QUICK_INSTANCES})
 
     with Writer(out):  # a results folder, before it gets others inside it
