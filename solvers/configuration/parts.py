@@ -266,7 +266,7 @@ class Resolver:
             self.sources[file] = read_source(self.base / file)
         modules = LocalModules.of(self.base / file)
         found = users.user_class(file, self.sources[file], modules, name)
-        kind, defaults, parent, inherits_parameters = users.inspect_class(file, found)
+        kind, defaults, parent, inherits_parameters, whole = users.inspect_class(file, found)
         if kind != role and (kind != "policy" or role in CLASS_OPTIONS.values()):
             place = users.place(kind).format(term.name)
             raise InputError(f"{term.name} is a {kind}: use it as in {place}")
@@ -278,6 +278,12 @@ class Resolver:
         given = {key: parameters[key] for key in defaults if key in {*term.parameters, *self.spare}}
         if parent and inherits_parameters:
             parent.check(term.name, given)
+        if self.options.compile and kind in ("heuristic", "value order"):
+            for key in (key for key in whole if isinstance(given.get(key), float)):
+                raise InputError(
+                    f"{term.name}: compiled, {key} takes a whole number, not {given[key]}; "
+                    f"for a real one, write `{key}: float` in the constructor"
+                )
         clauses = (parent and parent.needs_clauses) or None
         return Part(
             kind, name, term.text, given, file, modules=modules, clauses=clauses, parent=parent

@@ -43,6 +43,7 @@ class Inspected(NamedTuple):
     defaults: Mapping[str, Any]  # of its parameters
     parent: Entry | None  # the nearest built-in that it derives from
     inherits_parameters: bool = False
+    whole: tuple[str, ...] = ()  # the parameters that compiling makes integers
 
 
 def user_class(
@@ -81,7 +82,13 @@ def inspect_class(file: str, found: type) -> Inspected:
     own = list(inspect.signature(constructor).parameters.values())[1 + base.given :]
     variadic = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
     defaults = {one.name: one.default for one in own if one.kind not in variadic}
-    return Inspected(base.kind, defaults, parent)
+    whole = (
+        one.name
+        for one in own
+        if one.annotation in (int, "int")
+        or (one.annotation is REQUIRED and type(one.default) is int)
+    )
+    return Inspected(base.kind, defaults, parent, whole=tuple(whole))
 
 
 def place(kind: Kind) -> str:
