@@ -20,8 +20,13 @@ def bandit(text=PAIR, **options):
     return configure(text, "luby", {"cutoff": 2} | options)
 
 
-def test_the_rows_add_up_to_the_search_that_runs_without_them():
-    plain, recorded = solve(HARD, bandit()), solve(HARD, bandit(), timeline=True)
+@pytest.fixture(scope="module")
+def recorded():
+    return solve(HARD, bandit(), timeline=True)
+
+
+def test_the_rows_add_up_to_the_search_that_runs_without_them(recorded):
+    plain = solve(HARD, bandit())
     rounds, outcome = recorded.timeline, plain.outcome
     assert plain.timeline.empty and recorded.outcome.checks == outcome.checks
     assert (rounds["nodes"].sum(), rounds["fails"].sum()) == (outcome.nodes, outcome.fails)
@@ -32,8 +37,8 @@ def test_the_rows_add_up_to_the_search_that_runs_without_them():
     assert rounds["depth"][1:-1].le(rounds["nodes"][1:-1]).all() and rounds["depth"].max() > 1
 
 
-def test_the_scores_are_those_that_the_policy_chose_by():
-    rounds = solve(HARD, bandit(), timeline=True).timeline[1:]
+def test_the_scores_are_those_that_the_policy_chose_by(recorded):
+    rounds = recorded.timeline[1:]
     for played in range(2, 20):
         before, row = rounds[:played], rounds.iloc[played]
         scores = {}
@@ -70,11 +75,11 @@ def test_bounds_are_exact_and_neighbourhoods_are_counted(tmp_path):
     assert rounds["end"].iloc[-1] == "stopped by nodes"
 
 
-def test_a_replay_has_the_rounds_of_the_stored_run(tmp_path):
+def test_a_replay_has_the_rounds_of_the_stored_run(recorded, tmp_path):
     experiment = Experiment(instances=HARD, entrants=PAIR, profile="luby", options={"cutoff": 2})
     run_experiment(experiment, tmp_path, 1, quiet=True)
-    again, direct = replay(tmp_path, 1, timeline=True), solve(HARD, bandit(), timeline=True)
-    assert again.timeline.drop(columns="cpu_s").equals(direct.timeline.drop(columns="cpu_s"))
+    again = replay(tmp_path, 1, timeline=True)
+    assert again.timeline.drop(columns="cpu_s").equals(recorded.timeline.drop(columns="cpu_s"))
 
 
 def test_the_ending_chooses_the_format_and_no_file_is_lost(command_line, tmp_path):
