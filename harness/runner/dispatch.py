@@ -70,6 +70,8 @@ def dispatch(
         if adaptive:
             yield finished
             finished = []
+            if stop():
+                break
         while pool.has_room() and (job := again.popleft() if again else next(fresh, None)):
             pool.submit(job)
             flying += 1

@@ -1,6 +1,8 @@
 """The final test: the default against the winner, on instances that the race never saw."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
+from math import inf
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -14,17 +16,14 @@ from harness.runner import run_experiment
 from harness.tuning.costs import Costs, seen_of
 from solvers.errors import InputError
 
-FEWEST = 8  # instances, however little is left: a test on fewer could hardly show anything
-LEEWAY = 1.25  # on what is left, before the test is cut: its cost is only an estimate
-
 
 def affordable(
     instances: Sequence[Instance], seeds: Sequence[int], cases: float
 ) -> tuple[list[Instance], list[int]]:
     """As much of the test as about this many cases allow: fewer seeds, and then fewer instances,
     taken evenly from the families."""
-    cases = int(min(cases * LEEWAY, len(instances) * len(seeds)))
-    count = min(max(cases, FEWEST), len(instances))
+    cases = int(min(cases, len(instances) * len(seeds)))
+    count = min(max(cases, 1), len(instances))
     ordered = sorted(instances, key=lambda one: one.facts.family)
     kept = [ordered[(2 * at + 1) * len(ordered) // (2 * count)] for at in range(count)]
     return kept, list(seeds[: max(cases // len(instances), 1)])
@@ -39,20 +38,25 @@ def run_test(
     jobs: int | None,
     scheduler: str | None,
     quiet: bool,
+    budget: float = inf,
 ) -> pd.DataFrame:
-    """As `Results.runs`. The folder is an ordinary one, for `arena report` and `arena replay`."""
+    """As `Results.runs`. The folder is an ordinary one, for `arena report` and `arena replay`.
+    If `budget` ends it early, only the cases that every entrant has run are returned."""
     changes = {
         **{"instances": [str(one.path) for one in instances], "model": [], "generate": []},
         **{"sample": None, "families": "prefix", "text": "", "seeds": list(seeds)},
         **{"entrants": list(tables), "entrant": dict(tables), "options": {}},
     }
-    test = experiment.model_copy(update=changes)
-    summary = run_experiment(
-        test, folder, jobs, scheduler=scheduler, suite=instances, try_first=False, quiet=quiet
-    )
+    test = experiment.model_copy(update=changes | {"batches": False})  # or it could not stop soon
+    run = partial(run_experiment, test, folder, jobs, scheduler=scheduler, suite=instances)
+    run(quiet=True, budget=0)  # finds the stored runs, which count too
+    budget -= store.load(folder).runs["cpu_s"].sum()
+    summary = run(try_first=False, quiet=quiet, budget=budget)
     if summary.lost:
         raise InputError(f"{summary.lost} runs were lost; tune again to go on")
-    return store.load(folder).runs
+    runs = store.load(folder).runs
+    done = runs.groupby(["instance", "seed"], observed=True)["entrant"].transform("size")
+    return runs[done == len(tables)].reset_index(drop=True)
 
 
 def priced(runs: pd.DataFrame, clock: str, limit: float) -> pd.DataFrame:

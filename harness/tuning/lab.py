@@ -122,8 +122,8 @@ class Lab:
 
     def _capped(self, request: Request) -> Limits:
         limits = self._plan.limits
-        for name, cap in (self._clock, request.cap), ("cpu_s", request.cpu_s):
-            if cap < inf and (cap := _rounded_up(cap)) < (getattr(limits, name) or inf):
+        for name, cap, way in (self._clock, request.cap, ceil), ("cpu_s", request.cpu_s, floor):
+            if cap < inf and (cap := _rounded(cap, way)) < (getattr(limits, name) or inf):
                 lower: dict[str, Any] = {name: cap if name.endswith("_s") else ceil(cap)}
                 limits = replace(limits, **lower)
         return limits
@@ -141,7 +141,7 @@ class _Work(Iterator[Job]):
         raise StopIteration
 
 
-def _rounded_up(amount: float) -> float:
+def _rounded(amount: float, way: Callable[[float], int]) -> float:
     """To two digits, since the folder has a row for each set of limits."""
     unit = 10.0 ** (floor(log10(amount)) - 1)
-    return round(ceil(amount / unit) * unit, 12)
+    return round(way(amount / unit) * unit, 12)

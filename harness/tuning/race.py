@@ -30,7 +30,7 @@ _WORST = 5.0  # a standing, for what is invalid or wrong
 
 
 class Request(NamedTuple):
-    """A run to do. It is capped at `cap` on the clock, and at the `cpu_s` that are left."""
+    """A run to do. It is capped at `cap` on the clock, and at its share of the budget, `cpu_s`."""
 
     candidate: Candidate
     case: int
@@ -48,6 +48,8 @@ class Task(NamedTuple):
     seeds: Sequence[int]
     limit: float  # on the clock
     held_out: int = 0  # the cases of the final test, for which some of the budget is kept
+    workers: int = 1
+    cpu_s: float = inf  # the limit of a run
 
 
 class Race:
@@ -64,7 +66,7 @@ class Race:
         self.costs = Costs(task.limit)
         self._known = {one.key: one for one in record.candidates}
         self._racing = [one for one in record.candidates if one.state == "racing"]
-        self._running: set[tuple[str, int]] = set()
+        self._running: dict[tuple[str, int], float] = {}  # the CPU time that each may take
         self._cases = 0  # the incumbent's, once there is nothing new to try
         for one in record.candidates:
             for case, seen in one.runs.items():
@@ -98,13 +100,17 @@ class Race:
         if not (found := self._incumbents_run(left_s) or self._challengers_run()):
             return None
         one, case, cap = found
-        self._running.add((one.key, case))
+        cpu_s = self._share(one, case)
+        most = min(cpu_s, self.task.cpu_s)
+        if sum(self._running.values()) + most > self.left_s:
+            return None  # until a run ends
+        self._running[one.key, case] = most
         turn, instance = divmod(case, self.task.instances)
-        return Request(one, case, instance, self.task.seeds[turn], cap, self.left_s)
+        return Request(one, case, instance, self.task.seeds[turn], cap, cpu_s)
 
     def hear(self, request: Request, seen: Seen) -> None:
         one, case, record = request.candidate, request.case, self.record
-        self._running.remove((one.key, case))
+        del self._running[one.key, case]
         one.runs[case] = seen
         record.spent_s += seen.charge
         record.runs += 1
@@ -127,6 +133,13 @@ class Race:
             if ahead and 2 * count >= len(self._bar) and self._is_cheaper(one):
                 self._crown(one)
         self.budget = self.record.closed_at = max(self.budget, self.record.closed_at)
+
+    def _share(self, one: Candidate, case: int) -> float:
+        """Of what is left. It is small enough for all workers to have one while that shrinks, and
+        doubles for a run that it has stopped."""
+        known = [who.runs[case].cpu_s for who in (one, self.incumbent) if case in who.runs]
+        needed = 2 * max([*known, 2 * _mean_charge(self.incumbent)])
+        return min(max(self.left_s / (2 * self.task.workers - 1), needed), self.left_s)
 
     def _incumbents_run(self, left_s: float) -> tuple[Candidate, int, float] | None:
         one, task = self.incumbent, self.task

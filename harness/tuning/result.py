@@ -33,7 +33,8 @@ FIGURES = ("incumbent", "importance")
 
 @dataclass(frozen=True, eq=False)
 class Tuning:
-    """`runs` are the held-out ones, each with its `cost`. There are none if the default won."""
+    """`runs` are the held-out ones, each with its `cost`. There are none if the default won,
+    or if the budget left nothing for them."""
 
     race: Race
     made: Candidates
@@ -68,7 +69,8 @@ class Tuning:
             return pd.DataFrame(columns=columns)
         groups = self.runs.groupby("entrant")
         table = groups[columns[2:]].mean().astype(float)
-        table["solved"] = groups["solved"].sum() / self.runs["seed"].nunique()
+        solved = self.runs.groupby(["entrant", "instance"])["solved"].mean()
+        table["solved"] = solved.groupby("entrant").sum()
         return table.loc[[self.made.name, self.name]].reset_index()[columns]
 
     @cached_property
@@ -218,7 +220,12 @@ class Tuning:
         default = record.candidates[0].runs.items()
         if any(self.race.costs.is_wrong(c % self.race.task.instances, s) for c, s in default):
             yield f"WRONG ANSWERS on training instances, from {original} as the file has it."
-        if self.runs.empty:
+        if self.runs.empty and self.race.incumbent.key != DEFAULT:
+            yield (
+                f"Tuning gained nothing that is tested: the budget ran out before `{self.name}` "
+                "met an unseen instance. A larger --budget goes on from here."
+            )
+        elif self.runs.empty:
             others = counted(len(record.candidates) - 1, "other candidate")
             yield (
                 f"Tuning gained nothing: {original} was not beaten by the {others} in the race, "

@@ -32,6 +32,7 @@ from harness.tuning.result import Tuning
 from solvers.errors import InputError
 
 TEST = 0.3  # of the suite
+MANY_WORKERS = 64  # assumed of a user's own scheduler
 SAVE_S = 5  # between two saves of the record
 FUTILE = 6  # failures in the first runs, with no other outcome, after which it stops
 
@@ -69,6 +70,11 @@ def tune(
     limit = getattr(plan.limits, measure.column)
 
     parts = split(plan.instances, _portion(TEST if test is None else test, at), 0, seed)
+    known = set(plan.entrants[0].facts.definition.get("trained_on", ()))
+    unseen = [one for one in parts.test if known.isdisjoint(hashes([one]))]
+    seen, parts = len(parts.test) - len(unseen), replace(parts, test=unseen)
+    if seen and not unseen:
+        raise InputError(f"{name} was tuned or trained on every instance of the test: give --test")
     if not parts.test or not parts.train:
         raise InputError(
             "tuning needs instances to race on and others to test on: add some, "
@@ -77,6 +83,8 @@ def tune(
     train = Random(seed).sample(parts.train, len(parts.train))
     remarks = [f"Instances: {len(train):,} to tune on, {len(parts.test):,} to test."]
     Display(quiet).say(remarks[0])
+    if seen:
+        remarks.append(f"Left out of the test: {counted(seen, 'instance')} that {name} has seen.")
     if parts.copies:
         remarks.append(
             f"Left out: {counted(parts.copies, 'instance')} with the content of another."
@@ -91,6 +99,8 @@ def tune(
         plan.seeds,
         limit,
         cases,
+        plan.jobs or MANY_WORKERS,
+        plan.limits.cpu_s or inf,
     )
     with Lab(
         experiment, replace(plan, instances=train), candidates, measure.column, at, scheduler
@@ -109,15 +119,21 @@ def tune(
     table = candidates.table({} if is_default else race.incumbent.values)
     instances = f"{counted(len(parts.test), 'instance')} held out"
     if not is_default:
-        left = max(race.budget - record.spent_s, 0) / race.test_case_s
-        suite, seeds = held_out.affordable(parts.test, plan.seeds, left)
-        instances = f"{counted(len(suite), 'instance')} held out, {counted(len(seeds), 'seed')}"
-        if len(suite) * len(seeds) < cases:
-            remarks.append(f"The budget did not cover the whole test, which had only {instances}.")
+        left_s = max(race.budget - record.spent_s, 0)
+        suite, seeds = held_out.affordable(parts.test, plan.seeds, left_s / race.test_case_s)
         tables = {name: candidates.table({}), tuned: table}
         place = folder / places.HELD_OUT
-        runs = held_out.run_test(experiment, tables, suite, seeds, place, jobs, scheduler, quiet)
+        runs = held_out.run_test(
+            experiment, tables, suite, seeds, place, jobs, scheduler, quiet, left_s
+        )
         runs = held_out.priced(runs, measure.column, limit)
+        instances = f"{counted(runs['instance'].nunique(), 'instance')} held out"
+        instances += f", {counted(runs['seed'].nunique(), 'seed')}"
+        if 0 < len(runs) < len(tables) * cases:
+            remarks.append(
+                f"The budget did not cover the whole test, which had only {instances}. "
+                "A larger --budget goes on from here."
+            )
     record.written = places.write_experiment(experiment, name, table, hashes(train), out)
     record.save(folder / places.RECORD)
 

@@ -38,6 +38,7 @@ def timed(slowness, noise=0.3):
 
 def raced(task, run, budget, *, seed=0, workers=1, record=None):
     """Returns the race, and each request with what came of it."""
+    task = task._replace(workers=workers)
     race, running, log, order = Race(task, budget, seed, record or Record()), [], [], Random(seed)
     while True:
         while len(running) < workers and (request := race.next()):

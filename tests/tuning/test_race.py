@@ -56,6 +56,13 @@ def test_it_keeps_to_the_budget_less_the_tests_share_and_goes_on_from_its_record
     assert {(one["way"], "n" in one) for one in tried} == {("a", False), ("b", True)}
 
 
+@pytest.mark.parametrize("slowness", [1, 20, 10_000])
+def test_many_workers_together_keep_to_the_budget(slowness):
+    race, _ = raced(task_of(*CHOICE), timed(lambda v: slowness * by_way(v)), 60, workers=16)
+    assert race.record.spent_s < 60.2
+    assert slowness > 1 or race.incumbent.values == {"way": "fast"}
+
+
 def test_a_quick_false_unsat_does_not_win_even_if_it_is_refuted_late():
     def run(request):
         way = request.candidate.values["way"]

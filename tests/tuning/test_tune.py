@@ -4,13 +4,14 @@ from pathlib import Path
 import pytest
 
 from harness.entrants.commands import fill
-from harness.experiment import load_experiment
+from harness.experiment import EntrantTable, load_experiment
 from harness.report import Report
 from harness.runner import plan_experiment, run_experiment
 from harness.store import load
+from harness.training.task.split import hashes
 from harness.tuning import tune
 from harness.tuning.candidates import Candidates
-from harness.tuning.held_out import affordable
+from harness.tuning.held_out import affordable, priced, run_test
 from solvers.errors import InputError
 
 SUITE = """profile = "plain"
@@ -165,5 +166,33 @@ def test_a_bad_request_is_refused(text, words, cause, command_line, tmp_path, mo
 
 def test_a_short_budget_costs_the_test_its_seeds_before_its_instances(tmp_path):
     suite = plan_experiment(load_experiment(saved(tmp_path, NATIVE)), tmp_path / "none").instances
-    sizes = [tuple(map(len, affordable(suite, [1, 2, 3], cases))) for cases in (99, 27, 8, 0)]
-    assert sizes == [(16, 3), (16, 2), (10, 1), (8, 1)]
+    sizes = [tuple(map(len, affordable(suite, [1, 2, 3], cases))) for cases in (99, 33, 10, 0)]
+    assert sizes == [(16, 3), (16, 2), (10, 1), (1, 1)]
+
+
+def test_the_test_stops_at_its_budget_with_whole_pairs_and_stays_stopped(tmp_path):
+    experiment = load_experiment(saved(tmp_path, NATIVE))
+    suite = plan_experiment(experiment, tmp_path / "none").instances
+    tables = {name: EntrantTable(config=name) for name in ("dom", "chs")}
+    for _ in range(2):
+        runs = run_test(experiment, tables, suite, [0], tmp_path / "test", 1, None, True, 1e-6)
+        assert priced(runs, "checks", 1).empty and len(load(tmp_path / "test").runs) == 1
+
+
+def test_what_the_entrant_has_seen_is_no_test(tmp_path):
+    suite = plan_experiment(load_experiment(saved(tmp_path, NATIVE)), tmp_path / "none").instances
+    text = f"{SUITE}[entrant.chs]\ntuned_on = {hashes(suite)}\ntune = {{ split = [2, 3] }}"
+    with pytest.raises(InputError, match="chs was tuned or trained on every instance of the test"):
+        tune(saved(tmp_path, text), tmp_path / "t.toml", 1)
+
+
+def test_a_real_range_for_a_compiled_integer_is_refused_before_any_run(tmp_path, monkeypatch):
+    monkeypatch.setattr("solvers.configuration.users.is_compiled", lambda: False)  # no build
+    (tmp_path / "mine.py").write_text(
+        "from solvers.heuristics.base import VariableOrder\n"
+        "class Mine(VariableOrder):\n"
+        "    def __init__(self, state, power=1, fade: float = 1): super().__init__(state)\n"
+    )
+    text = "options = { compile = true }\n" + NATIVE.replace("chs", "mine.py:Mine")
+    with pytest.raises(InputError, match=r"line 9: .*power takes a whole number.*`power: float`"):
+        made(tmp_path, text + "fade = [0.5, 1]\npower = { low = 0.5, high = 2 }")

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Generator, Iterable, Iterator,
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import datetime
+from math import inf
 from pathlib import Path
 
 from harness.entrants import Entrant, External, Native, programs
@@ -40,7 +41,7 @@ class Summary:
     folder: Path
     total: int  # the experiment's runs, or the shard's
     ran: int  # those stored by this call
-    remaining: int  # those left by `until`, or lost
+    remaining: int  # those left by `until` or `budget`, or lost
     lost: int
 
 
@@ -73,12 +74,14 @@ def run_experiment(
     try_first: bool | None = None,
     quiet: bool = False,
     suite: Sequence[Instance] | None = None,
+    budget: float = inf,
 ) -> Summary:
     """Does the runs that `out` lacks, and makes this the folder's current experiment.
 
     `retry` names outcomes to run again. `try_first` forces or skips the trial of users' solvers.
     With a `shard` such as "2/8", it does only that part of them.
     `suite` stands in for the experiment's instances, if the caller has them ready.
+    It stops, as at `until`, once the runs that it has stored took `budget` CPU seconds.
     A signal to stop is passed on only when the finished runs are stored.
     """
     out, ran, lost = Path(out), 0, 0
@@ -88,7 +91,7 @@ def run_experiment(
     with planned as (plan, writer):
         display = Display(quiet)
         display.announce(experiment, plan)
-        if plan.pending:
+        if plan.pending and budget > 0:
             with (
                 deferred_signals() as signals,
                 closing(open_pool(experiment, plan, scheduler, out)) as pool,
@@ -100,7 +103,7 @@ def run_experiment(
                 if plan.worst_case_s > trial.LONG_S if try_first is None else try_first:
                     waiting = dict.fromkeys(entrant for _, entrant, _ in plan.pending)
                     trial.try_out(pool, list(waiting), plan.limits, stop)
-                ran, lost = execute(plan, experiment.batches, pool, writer, display, stop)
+                ran, lost = execute(plan, experiment.batches, pool, writer, display, stop, budget)
     return Summary(out, plan.total, ran, len(plan.pending) - ran, lost)
 
 
@@ -200,17 +203,20 @@ def execute(
     writer: Writer,
     display: Display,
     stop: Callable[[], bool],
+    budget: float = inf,
 ) -> tuple[int, int]:
     """Returns the numbers of runs stored and lost."""
     ran = lost = 0
     work = in_batches(jobs_of(plan)) if batches else jobs_of(plan)
-    with display.progress(plan), closing(storing(plan, dispatch(pool, work, stop), writer)) as ends:
+    dispatched = dispatch(pool, work, lambda: stop() or budget <= 0, adaptive=budget < inf)
+    with display.progress(plan), closing(storing(plan, dispatched, writer)) as ends:
         for job, result in ends:
             if isinstance(result, Lost):
                 lost += 1
                 display.say(f"Not stored: {job}: {result.cause}")
             else:
                 ran += 1
+                budget -= result.cpu_s or 0
                 display.advance(job, result)
     return ran, lost
 
