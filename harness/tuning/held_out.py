@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from math import inf
 from pathlib import Path
+from random import Random
 from types import SimpleNamespace
 
 import numpy as np
@@ -16,16 +17,19 @@ from harness.runner import run_experiment
 from harness.tuning.costs import Costs, seen_of
 from solvers.errors import InputError
 
+LEEWAY = 1.1  # on an estimate, so that a near miss does not cost the test a whole seed
+
 
 def affordable(
     instances: Sequence[Instance], seeds: Sequence[int], cases: float
 ) -> tuple[list[Instance], list[int]]:
     """As much of the test as about this many cases allow: fewer seeds, and then fewer instances,
     taken evenly from the families."""
-    cases = int(min(cases, len(instances) * len(seeds)))
+    cases = round(min(cases * LEEWAY, len(instances) * len(seeds)))
     count = min(max(cases, 1), len(instances))
     ordered = sorted(instances, key=lambda one: one.facts.family)
     kept = [ordered[(2 * at + 1) * len(ordered) // (2 * count)] for at in range(count)]
+    Random(0).shuffle(kept)  # if the budget ends it early, that is at no family's expense
     return kept, list(seeds[: max(cases // len(instances), 1)])
 
 
@@ -60,7 +64,7 @@ def run_test(
 
 
 def priced(runs: pd.DataFrame, clock: str, limit: float) -> pd.DataFrame:
-    """With each run's `cost`, and for optimisation its `gap`."""
+    """With each run's `cost`, and for optimisation and local search its `gap`."""
     plain = runs.astype(object).where(runs.notna(), None).to_dict("records")
     rows = [SimpleNamespace(**{str(key): value for key, value in row.items()}) for row in plain]
     seen = list(
@@ -78,5 +82,5 @@ def priced(runs: pd.DataFrame, clock: str, limit: float) -> pd.DataFrame:
         entrant=runs["entrant"].astype(str),
         instance=runs["instance"].astype(str),
         cost=[costs.least(*one) for one in seen],
-        gap=np.where(runs["kind"].isin(["min", "max"]), gaps, np.nan),
+        gap=np.where(runs["kind"].isin(["min", "max"]) | runs["violated"].notna(), gaps, np.nan),
     )

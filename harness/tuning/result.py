@@ -248,10 +248,8 @@ class Tuning:
         change = abs(tuned / default - 1) if default else np.inf if tuned else 0
         amount = f"{change:.{0 if change >= 0.1 else 1 if change >= 0.01 else 3}%}"
         instances = counted(self.runs["instance"].nunique(), "unseen instance")
-        found = (
-            f"on {instances}, `{self.name}` costs {amount} {'less' if tuned < default else 'more'} "
-            f"than {self.made.name}"
-        )
+        way = f"{amount} {'less' if tuned < default else 'more'} than" if change else "the same as"
+        found = f"on {instances}, `{self.name}` costs {way} {self.made.name}"
         p_value = f"paired test, p: {number(min(better, worse), 'p_value')}"
         if self.gained:
             return f"Tuning gained: {found} ({p_value}). The test speaks only of their families."

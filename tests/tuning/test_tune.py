@@ -1,6 +1,8 @@
 import json
+from dataclasses import replace
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from harness.entrants.commands import fill
@@ -50,6 +52,8 @@ def test_a_tuning_from_start_to_end(tmp_path):
     default, tuned = tuning.table["cost"]
     assert tuned == tuning.runs.query("entrant == 'tuned'")["checks"].mean() < default
     assert "Tuning gained: on 8 unseen instances" in tuning.render()
+    assert "costs the same as it" in replace(tuning, runs=tuning.runs.assign(cost=1.0)).render()
+    assert "budget ran out before `tuned`" in replace(tuning, runs=tuning.runs[:0]).render()
     assert json.loads(tuning.render("json"))["incumbents"][-1]["cost"] < 1
 
     raced = load(tuning.folder / "race").runs
@@ -166,7 +170,7 @@ def test_a_bad_request_is_refused(text, words, cause, command_line, tmp_path, mo
 
 def test_a_short_budget_costs_the_test_its_seeds_before_its_instances(tmp_path):
     suite = plan_experiment(load_experiment(saved(tmp_path, NATIVE)), tmp_path / "none").instances
-    sizes = [tuple(map(len, affordable(suite, [1, 2, 3], cases))) for cases in (99, 33, 10, 0)]
+    sizes = [tuple(map(len, affordable(suite, [1, 2, 3], cases))) for cases in (47, 33, 9.5, 0)]
     assert sizes == [(16, 3), (16, 2), (10, 1), (1, 1)]
 
 
@@ -177,6 +181,13 @@ def test_the_test_stops_at_its_budget_with_whole_pairs_and_stays_stopped(tmp_pat
     for _ in range(2):
         runs = run_test(experiment, tables, suite, [0], tmp_path / "test", 1, None, True, 1e-6)
         assert priced(runs, "checks", 1).empty and len(load(tmp_path / "test").runs) == 1
+
+
+def test_local_search_is_priced_by_its_violated_constraints():
+    run = {"instance": "a", "kind": "csp", "outcome": "out of checks", "checks": 10, "cpu_s": 1}
+    run |= {"objective": None, "verified": False}
+    runs = pd.DataFrame([run | {"entrant": "x", "violated": count} for count in (1, 3)])
+    assert priced(runs, "checks", 10)[["gap", "cost"]].values.tolist() == [[0, 10], [0.5, 15]]
 
 
 def test_what_the_entrant_has_seen_is_no_test(tmp_path):
