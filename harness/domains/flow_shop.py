@@ -1,6 +1,8 @@
 """The permutation flow shop, for the least makespan."""
 
-from collections.abc import Callable, Iterator, Sequence
+import re
+from collections.abc import Callable, Collection, Iterator, Sequence
+from itertools import pairwise
 
 from harness.domains.base import ProblemDomain, require_each_once
 from harness.domains.text import Line
@@ -10,6 +12,7 @@ from solvers.local import job_order
 MAX_JOBS = 2_000
 MAX_MACHINES = 100
 Times = Sequence[Sequence[int]]
+_MACHINE = re.compile(r"(?i)\bm(?:achine)?[\W_]?[0-9]+\b")
 
 
 class FlowShop(ProblemDomain):
@@ -39,6 +42,12 @@ class FlowShop(ProblemDomain):
 def read_flow_shops(lines: Sequence[Line], warn: Callable[[str], None]) -> list[FlowShop]:
     """A bare table with a row for each machine, or any number of tables under their sizes."""
     rows = [line for line in lines if line.is_data]
+    # Under a heading such as `M1 M2 M3`, the columns are the machines.
+    headed = {
+        row.number
+        for above, row in pairwise(lines)
+        if len(_MACHINE.findall(above.text)) == len(row.words) > 1
+    }
     if len(rows) < 2:
         raise MalformedError("expected a TSPLIB or Solomon file, or a flow shop's processing times")
     width = len(rows[0].words)
@@ -48,8 +57,8 @@ def read_flow_shops(lines: Sequence[Line], warn: Callable[[str], None]) -> list[
     if width > 5 or (unbroken and all(len(row.words) == width for row in rows)):
         for line in among:
             line.numbers()
-        return [FlowShop(_bare(rows, width))]
-    return [FlowShop(times) for times in _sized(rows)]
+        return [FlowShop(_bare(rows, width, rows[0].number in headed))]
+    return [FlowShop(times) for times in _sized(rows, headed)]
 
 
 def _without_remains(rows: Sequence[Line], jobs: int, warn: Callable[[str], None]) -> Line:
@@ -65,9 +74,12 @@ def _without_remains(rows: Sequence[Line], jobs: int, warn: Callable[[str], None
     return cut
 
 
-def _bare(rows: Sequence[Line], jobs: int) -> Times:
-    table = [row.integers(jobs, "one for each job, as in the first row") for row in rows]
-    if 2 <= jobs <= 5 and sorted(table[0][:2]) == sorted([jobs, len(rows) - 1]):
+def _bare(rows: Sequence[Line], width: int, by_job: bool) -> Times:
+    what = f"one for each {'machine' if by_job else 'job'}, as in the first row"
+    table = [row.integers(width, what) for row in rows]
+    if by_job:
+        return table
+    if 2 <= width <= 5 and sorted(table[0][:2]) == sorted([width, len(rows) - 1]):
         rows[0].fail("these may be sizes or times: put `processing times` above the times")
     if _counts(table[0]) or _counts([row[0] for row in table]):
         rows[0].fail(
@@ -81,7 +93,7 @@ def _counts(numbers: list[int]) -> bool:
     return len(numbers) > 3 and any(numbers == list(range(at, at + len(numbers))) for at in (0, 1))
 
 
-def _sized(rows: Sequence[Line]) -> Iterator[Times]:
+def _sized(rows: Sequence[Line], headed: Collection[int]) -> Iterator[Times]:
     while rows:
         header, rows = rows[0], rows[1:]
         if not (2 <= len(header.numbers()) <= 5 and rows):
@@ -94,7 +106,9 @@ def _sized(rows: Sequence[Line]) -> Iterator[Times]:
             list(range(machines)),
             list(range(1, machines + 1)),
         )
-        by_job = paired or len(first) == machines != jobs
+        by_job = paired or (
+            len(first) == machines and (machines != jobs or rows[0].number in headed)
+        )
         count, width = (jobs, len(first)) if by_job else (machines, jobs)
         what = f"line {header.number} gives {jobs} jobs and {machines} machines"
         table = [row.integers(width, what) for row in rows[:count]]

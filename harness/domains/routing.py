@@ -19,6 +19,7 @@ MAX_DISTANCE = 10**10  # of all round trips together
 NEIGHBOURS = 100
 TOLERANCE = 1e-6
 Plan = Sequence[Sequence[int]]
+_SIZES = re.compile(r"\b(?:number|capacity|(?<!of\W)(?<!the\W)vehicles)\b")
 
 
 class Site(NamedTuple):
@@ -98,7 +99,10 @@ def read_solomon(lines: Sequence[Line]) -> VehicleRouting:
     """The fleet and the capacity are in a row under their headings, or each beside its own."""
     sizes: list[float] = []
     rows: list[Line] = []
+    headings: list[str] = []
     for line in lines:
+        if len(sizes) < 2:
+            headings += _SIZES.findall(line.text.lower())
         if beside := re.fullmatch(r"(?i)(?:vehicle )?(?:number|capacity)\W+([0-9].*)", line.text):
             sizes += Line(line.number, beside[1]).amounts()
         elif line.is_data and not sizes:
@@ -113,7 +117,9 @@ def read_solomon(lines: Sequence[Line]) -> VehicleRouting:
     if first and rows and rows[0].numbers(7, "number, " + ", ".join(Site._fields))[3]:
         rows[0].fail("expected the depot, with no demand")
     sites = [Site(*row) for row in numbered(rows, first, Site._fields)]
-    return VehicleRouting(sites, sizes[1], sizes[0])
+    turned = "capacity" in headings and headings[-1] != "capacity"
+    fleet, capacity = reversed(sizes) if turned else sizes
+    return VehicleRouting(sites, capacity, fleet)
 
 
 def _require_columns(heading: Line) -> None:

@@ -73,13 +73,20 @@ def lines_of(path: Path) -> list[Line]:
     within(len(content), MAX_BYTES, "bytes")
     if b"\0" in content:
         raise MalformedError("this is not text in UTF-8")
-    texts = content.decode("utf-8-sig", "replace").replace('"', " ").splitlines()
-    bare = ((whole.strip().strip(",; \t"), whole) for whole in texts)
+    texts = content.decode("utf-8-sig", "replace").splitlines()
+    bare = ((whole.strip().strip(",; \t"), whole) for whole in map(_unquoted, texts))
     return [
         Line(at, text, whole.index(text))
         for at, (text, whole) in enumerate(bare, 1)
         if text and not _COMMENT.match(text)
     ]
+
+
+def _unquoted(text: str) -> str:
+    """A comma within a cell's quotes separates nothing, so the others become semicolons."""
+    if re.search(r'"[-+]?[0-9.]+,[0-9.,]+"', text):
+        text = re.sub(r'(?<="),|,(?=")', ";", text)
+    return text.replace('"', " ")
 
 
 def numbered(lines: Sequence[Line], first: int, columns: Sequence[str]) -> list[list[float]]:

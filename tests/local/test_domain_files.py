@@ -56,6 +56,12 @@ DEPOT_SECTION
 1
 -1
 """
+FLEETS = [
+    "NUMBER 25\nCAPACITY: 200\n",
+    "CAPACITY: 200\nNUMBER 25\n",
+    "Capacity Vehicles\n200 25\n",
+    "Number of vehicles, capacity of the vehicles\n25 200\n",
+]
 SAVED = [
     str,
     str.lower,
@@ -106,6 +112,9 @@ def test_a_tour_is_read_in_each_form(text, reading):
         "3 2\n" + SHOP,
         "3 2\n0 54 1 79\n0 83 1 3\n0 15 1 11",
         "3 2\ntimes\n54 79\n83 3\n15 11",
+        "M1 M2\n54 79\n83 3\n15 11",
+        "Machine 1  Machine 2\n54 79\n83 3\n15 11",
+        '"54","83","15"\n"79",3,11',
     ],
 )
 def test_a_flow_shop_is_read_in_each_form(text, reading):
@@ -116,7 +125,7 @@ def test_a_flow_shop_is_read_in_each_form(text, reading):
 
 @pytest.mark.parametrize(
     "text",
-    [SOLOMON, VRPLIB, "NUMBER 25\nCAPACITY: 200\n" + SOLOMON[SOLOMON.index("CUST NO") :]],
+    [SOLOMON, VRPLIB, *(sizes + SOLOMON[SOLOMON.index("CUST NO") :] for sizes in FLEETS)],
 )
 def test_a_fleet_is_read_in_each_form(text, reading):
     sites = [(35, 35, 0, 0, 230, 0), (41, 49, 10, 161, 171, 10), (35, 17, 7, 50, 60, 10)]
@@ -142,6 +151,7 @@ def test_a_fleet_is_read_in_each_form(text, reading):
         (TAILLARD.replace("79 3 11\n", ""), "line 2: .*cut short"),
         (TAILLARD.replace("83", "8x"), "line 4: '8x' is not a number"),
         (SHOP.replace("54", "#DIV/0!"), "line 1: '#DIV/0!' is not a number"),
+        ('"54,5","83,5"\n"79,5","30,5"', "line 1: '54,5' is not a number: write decimals"),
         (SHOP.replace("83", "-83"), "line 1: .*from 0 up"),
         ("3 2\n54 79\n83 3\n15 11", "line 1: these may be sizes or times"),
         ("2 2\n0 5 1 7\n1 8 0 3", "line 3: .*no flow shop"),
@@ -156,6 +166,11 @@ def test_a_fleet_is_read_in_each_form(text, reading):
 def test_a_bad_file_is_refused_with_the_place_and_the_cause(text, message, reading):
     with pytest.raises(InputError, match=f"it.txt.gz: .*{message}"):
         reading(text)
+
+
+def test_a_heading_of_machines_turns_a_square_table(reading):
+    (shop,) = reading("2 2\nM1 M2\n54 79\n83 3")
+    assert list(map(list, shop.times)) == [[54, 79], [83, 3]]
 
 
 def test_the_remains_after_a_table_of_fixed_columns_are_left_out_with_a_message(reading, capsys):
