@@ -31,7 +31,10 @@ def cross_validate(
     numbers, parts = np.unique(fold), []
     for number in tracked(numbers, len(numbers), "Folds", quiet=task.describe.quiet):
         seen, unseen = (task.of_instances(np.flatnonzero((fold == number) == x)) for x in (0, 1))
-        model = method.fit(seen, np.random.default_rng([seed, number]), 0, curve=False).model
+        # Of two families, one is left to train on: it can only be divided by instance.
+        alone = len({one.facts.family for one in seen.instances}) == 1
+        inner = method.model_copy(update={"by_family": False}) if alone else method
+        model = inner.fit(seen, np.random.default_rng([seed, number]), 0, curve=False).model
         assert isinstance(model, Hedged)
         parts.append(runs_of(unseen, model, method.name))
         held = task.runs["instance"].isin([one.facts.name for one in unseen.instances])

@@ -1,5 +1,7 @@
 """`auto` on ASlib scenarios."""
 
+import re
+
 import numpy as np
 import pytest
 import yaml
@@ -71,6 +73,27 @@ def test_a_selector_is_charged_as_worked_out_by_hand(tmp_path):
     assert scenario.task.costs.tolist() == [[10, 1e3], [1e3, 15], [1e3, 7], [1e3, 1e3], [50, 0.5]]
 
 
+def test_a_crash_does_not_win_by_the_quality_that_is_written_for_it(tmp_path):
+    scenario = read(write(tmp_path, performance_type=["solution_quality"]))
+    assert scenario.best["c"] == 7 and "1 run failed, scored as the worst." in scenario.remarks
+    assert scenario.task.costs.tolist() == [[0, 990], [85, 0], [0, 0], [0, 0], [49.5, 0]]
+
+
+def test_statuses_of_other_instances_are_refused(tmp_path):
+    with pytest.raises(InputError, match=r"runstatus\.arff: it has none of the instances"):
+        read(write(tmp_path, FILES | {"feature_runstatus": ("pre probe", "z,1,ok,ok")}))
+
+
+def test_two_families_are_enough_to_hold_one_out(tmp_path, one_learner):
+    folder = made_up(tmp_path / "s", lambda wins: "60,ok" if wins else "100,timeout")
+    for path in folder.glob("*.arff"):
+        path.write_text(re.sub(r"(?m)^i([0-2]\d?,)", r"early-\1", path.read_text()))
+        path.write_text(re.sub(r"(?m)^i(\d)", r"late-\1", path.read_text()))
+    settings = {"by_family": True, "hedges": 0, "presolvers": 0}
+    training = train("auto", folder, tmp_path / "a.json", settings=settings, quiet=True)
+    assert training.how == "by 2-fold cross-validation over families"
+
+
 def made_up(folder, value, **about):
     """Three of ten algorithms win, each where a feature or a category says. `y` runs twice."""
     random, runs, values = np.random.default_rng(0), [], []
@@ -122,6 +145,7 @@ def test_quality_is_selected_for_in_its_sense_and_never_shared(
         ("algorithm_runs.arff", "10,ok", "-1,ok", "is negative"),
         ("feature_values.arff", "5,1", "5", "arff:6: 3 values for 4 attributes"),
         ("feature_costs.arff", "probe", "prob", "no attribute probe"),
+        ("feature_costs.arff", "e,1", "E,1", "feature_costs.arff: no row for e"),
         ("cv.arff", "e,1,2", "", "no fold for e"),
         ("description.txt", "    - pre\n", "    - prep\n", "did you mean 'pre'"),
         ("description.txt", "    - pre\n", "    - probe\n", "need each other"),

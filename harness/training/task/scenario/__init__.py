@@ -57,9 +57,12 @@ def read_scenario(
     names, algorithms = list(runs["instance"].unique()), list(runs["entrant"].unique())
     if about.quality:
         sign = -1 if maximised else 1
-        values = (sign * runs["cpu_s"]).groupby(runs["instance"])
-        least, best = values.transform("min"), sign * values.min()
-        regret = ((sign * runs["cpu_s"]).fillna(values.transform("max")) - least).fillna(0)
+        losses, failed = sign * runs["cpu_s"], runs["failed"].eq(True)
+        if failed.any():  # such a value is only imputed, perhaps as 0
+            remarks.append(f"{counted(failed.sum(), 'run')} failed, scored as the worst.")
+        losses = losses.mask(failed).fillna(losses.groupby(runs["instance"]).transform("max"))
+        values = losses.groupby(runs["instance"])
+        regret, best = (losses - values.transform("min")).fillna(0), sign * values.min()
         runs = runs.assign(cpu_s=regret, solved=True)
         price = Price(CLOCKS["cpu"], inf, regret.max() or 1, of_quality=regret.mean() or 1)
     else:
@@ -92,7 +95,8 @@ def _runs(path: Path, measure: str, entrants: Sequence[str], remarks: list[str])
     """Every algorithm on every instance, equally often: one with fewer repetitions repeats them."""
     table = Table(path, "algorithm")
     runs = pd.DataFrame({"instance": table.texts(INSTANCE), "entrant": table.texts("algorithm")})
-    runs["solved"] = table.words("runstatus", _STATUSES) == "ok"
+    status = table.words("runstatus", _STATUSES)
+    runs = runs.assign(solved=status == "ok", failed=~status.isin(["ok", "timeout"]))
     runs["cpu_s"] = table.numbers(measure)
     require("algorithm", entrants, list(runs["entrant"].unique()))
     runs = runs[runs["entrant"].isin(entrants) | (not entrants)]

@@ -74,6 +74,9 @@ def read_features(
     if not about.quality and (folder / COSTS).exists():
         table = Table(folder / COSTS)
         costs = table.by_instance(pd.DataFrame({x: table.numbers(x) for x in steps}), names)
+        described = values.index[values.notna().any(axis=1)]
+        if len(free := described.difference(list(table.texts(INSTANCE)))):
+            raise InputError(f"{table.path}: no row for {listing(free)}, which {VALUES} has")
         cutoff = about.content.get("features_cutoff_time")
         longest = cutoff if isinstance(cutoff, int | float) else costs.max()
         late = costs.fillna(longest).where(shares["timeout"] > 0)
@@ -150,7 +153,5 @@ def _values(
     listed = {name.lower() for some in provides.values() for name in some}
     if odd := sorted((types.keys() ^ listed) - {INSTANCE, REPETITION}):
         remarks.append(f"Left out, as not in both a step and {VALUES}: {listing(odd)}.")
-    if not table.texts(INSTANCE).isin(names).any():
-        raise InputError(f"{table.path}: it has none of the instances of {aslib.RUNS}")
     frame = pd.DataFrame(columns, table.texts(INSTANCE).index)
     return steps, table.by_instance(frame, names)

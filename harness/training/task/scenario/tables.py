@@ -54,4 +54,6 @@ class Table:
 
     def by_instance(self, columns: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
         """The mean over the repetitions: NaN for an instance that has no row."""
+        if not self.texts(INSTANCE).isin(names).any():
+            raise InputError(f"{self.path}: it has none of the instances of {aslib.RUNS}")
         return columns.astype(float).groupby(self.texts(INSTANCE)).mean().reindex(list(names))
