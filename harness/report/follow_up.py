@@ -53,7 +53,7 @@ def learning(config: str) -> str:
     head, tail = term.text, ""
     if term.value:
         head, tail = head.removesuffix(term.value.text).rstrip(" +"), f"+{term.value.text}"
-    opening = f"{head[:-1]}," if term.parameters else f"{head}("
+    opening = f"{head[:-1]}," if term.parameters or term.arms else f"{head}("
     return f"{opening}clauses=true){tail}"
 
 

@@ -21,11 +21,13 @@ from harness.runner import run_experiment
 from harness.runner.replay import replay
 from harness.runner.worker.tiny import SATISFIABLE, UNSATISFIABLE
 from harness.store import load as load_results
+from harness.store.records import EntrantFacts
 from harness.suites.generators import Spec
 from harness.suites.generators.files import write_suite
 from harness.trained import as_trained
 from harness.training import train
 from harness.training.selection.simulation import replayed
+from harness.training.task.choices import eligible
 from harness.xcsp import read
 from instances import make_demo as made
 from solvers.configuration import configure, configure_trained
@@ -223,6 +225,17 @@ def test_choices_may_be_policies_learning_arms_and_classes(small, tmp_path):
     assert load(tmp_path / "a.json").choices == choices and training.runs["solved"].all()
     assert str(tmp_path) not in (tmp_path / "a.json").read_text()
     assert configure("a.json(my code/mine.py:Last)", "luby", base=tmp_path).sources
+
+
+def test_a_policy_that_learns_by_an_option_gets_a_name_that_can_be_run():
+    learning = configure("ucb1(chs,cacd)+max", "luby", {"clauses": True})
+    entrants = [
+        EntrantFacts(one.text, "native", one.definition())
+        for one in (configure("dom", "luby"), learning)
+    ]
+    choices, _, _ = eligible(entrants)
+    assert choices.names == ["dom", "ucb1(chs,cacd,clauses=true)+max"]
+    assert choices.configured(choices.names[1]).root.clauses
 
 
 def test_names_in_a_trained_file_stay_text_in_a_report(small, tmp_path):
