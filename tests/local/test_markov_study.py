@@ -60,7 +60,7 @@ def test_it_takes_files_and_a_users_domain_and_checks_stored_runs(study, tmp_pat
 
 def test_a_folder_is_sorted_into_csps_and_other_instances(tmp_path):
     files = {"f.cnf": "", "README.txt": "Our 3 files", "a.TSP": TOUR, "tai.txt": TAILLARD * 2}
-    for name, text in (files | {"plain": " <instance/>"}).items():
+    for name, text in (files | {"plain": " <instance/>", "copy.tsp": TOUR}).items():
         (tmp_path / name).write_text(text)
     csps, others = sort_out([str(tmp_path), str(tmp_path / "a.TSP"), str(tmp_path / "plain")])
     assert csps == [str(tmp_path), str(tmp_path / "plain")]

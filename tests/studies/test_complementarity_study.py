@@ -10,7 +10,8 @@ from harness.store import load
 from harness.store.records import Ending, EntrantFacts, InstanceFacts, Limits, Run
 from harness.store.writer import Writer
 from harness.studies import demo, run_study, steps
-from harness.studies.complementarity.plan import CONTROLS, UNIFORM
+from harness.studies.complementarity.beyond import other_arms
+from harness.studies.complementarity.plan import ARMS, CONTROLS, UNIFORM
 from harness.studies.complementarity.screening import SEED
 from solvers.errors import InputError
 from solvers.outcome import Status
@@ -94,6 +95,14 @@ def test_the_study_follows_the_papers_method(scripted, tmp_path, capsys):
     assert (pair["chosen"], pair["solved"]) == ("uniform(pick/dom,vsids)", 95)
     assert pair["p_value"] < 0.01 and study["arms_predictors"][0]["rho"] > 0.95
     assert len(list(out.glob("figures/cactus-*.pdf"))) == 4
+
+
+def test_a_mix_that_is_tested_on_one_family_says_so(scripted, tmp_path):
+    experiment = steps.standalone([f"i{at}" for at in range(0, 95, 11)], 1)
+    experiment = experiment.model_copy(update={"entrants": list(ARMS)})
+    found = other_arms(steps.Stages(experiment, tmp_path / "arms", 1), "")
+    assert "The instances are dealt" in found.tables["arms-recommended"].note
+    assert "these tests count instances" in found.conclusions[-1]
 
 
 def test_a_control_searches_another_tree_than_its_heuristic(tmp_path):

@@ -54,7 +54,7 @@ def other_arms(stages: Stages, screened: str) -> Findings:
     held_out = _held_out(grid, fold, picks)
     tables = found.tables | {
         "arms-predictors": predictors_table(comparison, Units.of(grid).kind, measured=True),
-        "arms-recommended": _table(held_out),
+        "arms-recommended": _table(held_out, "families" if _has_families(grid) else "instances"),
     }
     scope = f"{counted(grid.counted.sum(), 'instance')} screened for these arms"
     best, p = comparison.iloc[0], comparison.set_index("predictor").loc["p"]
@@ -66,12 +66,20 @@ def other_arms(stages: Stages, screened: str) -> Findings:
         f"{best['rho']:z.3f}, and that of p {p['rho']:z.3f}.",
         *(_verdict(row, held_out.iloc[0]) for _, row in held_out.iloc[1:].iterrows()),
     ]
+    if Units.of(grid).kind == "instances":
+        conclusions.append(
+            "With so few families, these tests count instances, and speak only of those families."
+        )
     return Findings(conclusions, {name: replace(x, scope=scope) for name, x in tables.items()})
+
+
+def _has_families(grid: Grid) -> bool:
+    return len(set(grid.families)) > 1
 
 
 def _folds(grid: Grid) -> Ints:
     """Whole families, unless there is only one."""
-    keys = grid.families if len(set(grid.families)) > 1 else grid.instances
+    keys = grid.families if _has_families(grid) else grid.instances
     distinct, places = np.unique(keys, return_inverse=True)
     return np.asarray(generator().permutation(len(distinct))[places] % FOLDS)
 
@@ -97,7 +105,7 @@ def _held_out(grid: Grid, fold: Ints, picks: Mapping[int, Sequence[str]]) -> pd.
     return table.assign(p_value=[np.nan, *p_values])
 
 
-def _table(held_out: pd.DataFrame) -> ResultTable:
+def _table(held_out: pd.DataFrame, dealt: str) -> ResultTable:
     columns = [
         ResultColumn("arms", "Arms"),
         ResultColumn("solved", "Solved", best="max"),
@@ -106,7 +114,7 @@ def _table(held_out: pd.DataFrame) -> ResultTable:
         ResultColumn("chosen", "Chosen", "text"),
     ]
     note = (
-        f"The families are dealt into {FOLDS} folds, and each runs the mix that the others "
+        f"The {dealt} are dealt into up to {FOLDS} folds, and each runs the mix that the others "
         "recommend. The single arm is the best in hindsight. The tests of PAR2 are one-sided, with "
         "Holm's correction."
     )

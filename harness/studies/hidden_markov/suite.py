@@ -12,6 +12,7 @@ from harness.domains.files import is_domain_file
 from harness.suites.files import find
 from harness.suites.generators import PREFIX
 from harness.suites.sources import hash_of
+from harness.terminal import say
 from harness.xcsp import is_instance_file, open_instance
 from solvers.configuration.local_modules import LocalModules, read_source
 from solvers.configuration.users import blaming, user_class
@@ -88,10 +89,13 @@ def _instances(
     sources: Mapping[str, str],
 ) -> list[Instance]:
     stems = Counter(path.stem for path in paths)
-    found = []
+    found, first = [], dict[str, Path]()
     for path in paths:
+        if (original := first.setdefault(content := hash_of(path), path)) != path:
+            say(f"{path}: left out, as a copy of {original}")
+            continue
         name, domains = path.stem if stems[path.stem] == 1 else str(path), reader(path)
         for number, domain in enumerate(domains, 1):
             whole = f"{name} #{number}" if domains[1:] else name
-            found.append(Instance(whole, domain, f"{hash_of(path)} {number} {code}", sources))
+            found.append(Instance(whole, domain, f"{content} {number} {code}", sources))
     return found
