@@ -22,6 +22,7 @@ MINE = f"""# é
 from pathlib import Path
 import beside.example
 from beside.copied import Chs
+from beside.annotated import LastSuccess
 from solvers.heuristics.base import ValueOrder
 from solvers.heuristics.frba import Frba
 from solvers.policies import Policy
@@ -58,6 +59,7 @@ def test_a_compiled_file_searches_as_it_does_interpreted(make, monkeypatch, tmp_
         "mine.py": MINE,
         "aim.txt": "2",
         "beside/example.py": (ROOT / "examples/conflict_ordering.py").read_text(),
+        "beside/annotated.py": (ROOT / "examples/last_success.py").read_text(),
         "beside/copied.py": (ROOT / "solvers/heuristics/wdeg.py").read_text(),
     }.items():
         (tmp_path / name).write_text(text)
@@ -71,7 +73,7 @@ def test_a_compiled_file_searches_as_it_does_interpreted(make, monkeypatch, tmp_
         assert outcome.restarts > 1
         return outcome.status, outcome.nodes, outcome.checks
 
-    for text in ("Parity(Mixed,dom)", "Blame(bonus=2)", "Squared+Near"):
+    for text in ("Parity(Mixed,dom)", "Blame(bonus=2)+LastSuccess", "Squared+Near"):
         assert tree(text, compile=True) == tree(text), text
     for mine, ours in {"Chs": "chs", "Conflicts": "cos", "Plain": "frba"}.items():
         given = "" if mine == "Chs" else "(forget=true)"

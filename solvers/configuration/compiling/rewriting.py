@@ -125,9 +125,20 @@ def _annotations(
         if kind and one.annotation is None:
             end = source.span(one)[1]
             yield end, end, f": {kind!r}"
+    if model and not constructs:
+        pairs = [(one.annotation, like.annotation) for one, like in inherited.items()]
+        for mine, ours in [*pairs, (method.returns, model.returns)]:
+            if mine and ours and _is_plain_form(mine, ours):
+                yield *source.span(mine), repr(source.qualified(ours, module))
     if method.returns is None:
         kind = source.qualified(model.returns, module) if model and model.returns else "None"
         yield source.colon(method), source.colon(method), f" -> {kind!r}"
+
+
+def _is_plain_form(mine: ast.expr, ours: ast.expr) -> bool:
+    """Users write `int` for the engine's `i64`, which mypyc takes for another type."""
+    words = ast.unparse(ours)
+    return "i64" in words and ast.unparse(mine).strip("'") == words.replace("i64", "int")
 
 
 def _type_of(default: ast.expr) -> str:
