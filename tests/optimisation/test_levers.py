@@ -151,6 +151,10 @@ def test_a_relaxation_that_lies_changes_no_answer(yields, monkeypatch, tmp_path)
     )
 
 
+def test_the_sum_of_a_core_may_narrow_a_variable_that_clauses_watch(yields, tmp_path):
+    assert check(1798912995004107, tmp_path / "m.xml")
+
+
 def test_levers_together_keep_the_optimum(yields, tmp_path):
     end = time.time() + 60 * float(os.environ.get("ARENA_FUZZ_MINUTES", "0"))
     assert sum(check(seed, tmp_path / "m.xml") for seed in range(100, 120)) >= 12

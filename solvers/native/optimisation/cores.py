@@ -158,7 +158,6 @@ class Cores(Lever):
             network.queue.schedule(Linear(network, [*scope, total], [*signs, -1], 0, 0))
             self.terms.append(Term(total, 1, weight, least))
         self._cores = []
-        network.queue.clauses = None
         unless_settled(old.search.settle())
         new = self._searcher(network)
         assert new.memory and old.memory
