@@ -1,17 +1,15 @@
 """Shows how a race is going, on standard error."""
 
-import sys
 from collections import Counter
 from contextlib import suppress
 from time import monotonic
 from typing import Self
 
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+from rich.progress import TaskProgressColumn
 
 from harness.document.parts import counted
 from harness.runner.job import Job
-from harness.runner.session.display import MOST_SHOWN, Display
+from harness.runner.session.display import MOST_SHOWN, Display, progress_bar
 from harness.store.records import FAILURES, Run
 from harness.tuning.candidates import Candidates, described
 from harness.tuning.race import Race
@@ -25,16 +23,7 @@ class RaceProgress:
         self._race, self._candidates, self._say = race, candidates, Display(quiet).say
         self._incumbent, self._shown = race.incumbent, monotonic()
         self._failures: Counter[str] = Counter()
-        self._bar = Progress(
-            BarColumn(),
-            TaskProgressColumn(),
-            TimeRemainingColumn(),
-            TextColumn("{task.description}", markup=False),
-            console=Console(stderr=True),
-            refresh_per_second=2,
-            speed_estimate_period=3600,
-            disable=quiet or not sys.stderr.isatty(),
-        )
+        self._bar = progress_bar(TaskProgressColumn(), quiet=quiet)
         self._task = self._bar.add_task("")
 
     def __enter__(self) -> Self:

@@ -10,6 +10,7 @@ from rich.progress import (
     BarColumn,
     MofNCompleteColumn,
     Progress,
+    ProgressColumn,
     TextColumn,
     TimeElapsedColumn,
     TimeRemainingColumn,
@@ -25,22 +26,25 @@ from harness.store.records import FAILURES, Ending, Run
 MOST_SHOWN = 5  # failures of each kind; `arena status` has the rest
 
 
+def progress_bar(*columns: ProgressColumn, quiet: bool) -> Progress:
+    return Progress(
+        BarColumn(),
+        *columns,
+        TimeRemainingColumn(),
+        TextColumn("{task.description}", markup=False),
+        console=Console(stderr=True),
+        refresh_per_second=2,
+        speed_estimate_period=3600,
+        disable=quiet or not sys.stderr.isatty(),
+    )
+
+
 class Display:
     def __init__(self, quiet: bool) -> None:
         self._quiet = quiet
         self._outcomes: Counter[str] = Counter()
         self._bad_instances: set[str] = set()
-        self._bar = Progress(
-            BarColumn(),
-            MofNCompleteColumn(),
-            TimeElapsedColumn(),
-            TimeRemainingColumn(),
-            TextColumn("{task.description}", markup=False),
-            console=Console(stderr=True),
-            refresh_per_second=2,
-            speed_estimate_period=3600,
-            disable=quiet or not sys.stderr.isatty(),
-        )
+        self._bar = progress_bar(MofNCompleteColumn(), TimeElapsedColumn(), quiet=quiet)
 
     def say(self, text: str) -> None:
         if not self._quiet:
