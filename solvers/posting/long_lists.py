@@ -9,6 +9,7 @@ from solvers.propagators.arithmetic import Extreme
 from solvers.propagators.lazy import Deferral
 
 LONG = 1000  # terms
+NARROW = 32  # a wide domain has over LONG // NARROW values
 MAX_REMOVALS = 1 << 24  # along one branch of full filtering; each takes room on the trail
 MAX_VALUES = 1 << 20  # that a lazy propagator keeps a tally for
 FAN = 32  # terms under one node of a long minimum or maximum
@@ -16,6 +17,12 @@ FAN = 32  # terms under one node of a long minimum or maximum
 
 def is_long(count: int) -> bool:
     return count > LONG
+
+
+def is_long_and_wide(terms: Sequence[Variable]) -> bool:
+    """Over narrow domains full filtering removes little, and it guides the first descent."""
+    wide = sum(x.size for x in terms) > len(terms) * (LONG // NARROW)
+    return is_long(len(terms) if wide else len(terms) // 10)
 
 
 def deferral(terms: Sequence[Variable], most: int, b: Builder) -> Deferral:

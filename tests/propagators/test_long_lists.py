@@ -256,3 +256,19 @@ def test_gaps_that_touch_are_skipped_as_one():
             while end in absent:
                 end += step
             assert gaps.skip(start, step) == end
+
+
+def test_a_knights_tour_of_over_a_thousand_cells_keeps_its_full_filtering(monkeypatch):
+    side, jumps = 32, [(a, b) for a, b in product(range(-2, 3), repeat=2) if abs(a * b) == 2]
+    cells = list(product(range(side), repeat=2))
+    domains = [
+        Domain.of((r + a) * side + c + b for a, b in jumps if 0 <= r + a < side > c + b >= 0)
+        for r, c in cells
+    ]
+    problem = problem_of(domains, Circuit(tuple(map(Var, range(len(cells))))))
+    counts = []
+    for long in 1000, 10**6:
+        monkeypatch.setattr(long_lists, "LONG", long)
+        outcome = solve(problem, configure("dom", "plain"), budget=Budget(nodes=300))
+        counts.append((outcome.nodes, outcome.fails, outcome.checks))
+    assert counts[0] == counts[1]

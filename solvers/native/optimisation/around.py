@@ -11,6 +11,7 @@ from solvers.native.optimisation.lever import Lever
 from solvers.native.optimisation.pools import pools
 from solvers.native.searcher import Searcher, unless_settled
 from solvers.neighbourhoods import Around, Neighbourhood
+from solvers.neighbourhoods.regions import Scattered
 from solvers.policies import Policy, Round, Thompson
 from solvers.search.tree import CUT_OFF, EXHAUSTED, Arm
 
@@ -18,15 +19,16 @@ FIRST_SIZE, LEAST_STEP = 10.0, 0.1
 SIDEWAYS = 0.25  # the share of the steps on a copy that need not improve
 COPY_AFTER = 2  # the work after which it makes that copy, in what that costs
 STALE = 20_000_000  # the work in vain at which a search gets just `neighbourhood` fails
-HEIGHT, SPELL, SPELL_GROWTH = 0.6, 20, 20
+HEIGHT = 0.6  # the largest tolerance, in all gains so far
+SPELL, SPELL_GROWTH = 20, 20  # sideways steps, and one more for so many steps taken
 MOST_DRAWS = 50
 
 
 class Surroundings(Lever):
     """Searches the neighbourhood that the policy chooses, for `neighbourhood` fails.
 
-    The root of the main search admits only better solutions. So once those stop coming, it moves to
-    a copy of the network, where it can walk from one solution to an equal one.
+    The root of the main search admits only better solutions. So it soon moves to a copy of the
+    network, where it can walk from one solution to an equal one.
     """
 
     LEAST, MOST = 0.3, 4.0
@@ -51,8 +53,8 @@ class Surroundings(Lever):
         goal, searcher = self.goal, self._searcher
         if self._followed != goal.best:
             self._follow()
-        stale = self.spent > COPY_AFTER * goal.copy_work * goal.options.head_start
-        if searcher is goal.main and stale and goal.copy_work < LARGEST_COPY:
+        due = self.spent > COPY_AFTER * goal.copy_work * goal.options.head_start
+        if searcher is goal.main and due and goal.copy_work < LARGEST_COPY:
             searcher = self._move_to(goal.searcher_of(goal.copy_network(), goal.configuration))
         if searcher is goal.main:
             self._search(searcher, goal.random.choice(list(goal.arms.values())), False)
@@ -119,11 +121,8 @@ class Surroundings(Lever):
         end, self._around.refuted = EXHAUSTED, not search.settle()
         if not self._around.refuted:
             neighbourhood.enter(int(size))
-        if (
-            search.settle()
-            and not self._around.refuted
-            and (not sideways or self._differ(searcher))
-        ):
+        consistent = not self._around.refuted and search.settle()
+        if consistent and (not sideways or self._differ(searcher)):
             search.use(searcher.scratch, trail.level)
             if search.begin(arm):
                 end = searcher.play_for(arm, self._fails())
@@ -167,8 +166,6 @@ class Surroundings(Lever):
                 return neighbourhood, choices
             for policy, choice in choices:
                 policy.reward(choice, 0.0)
-        from solvers.neighbourhoods.regions import Scattered
-
         return self._live.setdefault(0, Scattered(self._around, self.goal.random)), []
 
     def _draws(self) -> Iterator[tuple[Neighbourhood, list[tuple[Policy, int]]]]:
@@ -193,6 +190,7 @@ class Surroundings(Lever):
 
     def _leave(self, searcher: Searcher) -> None:
         search = searcher.search
+        search.queue.discard()
         search.brancher.unwind()
         search.use(searcher.memory, 0)
         search.brancher.unwind()

@@ -1,7 +1,5 @@
 """Rounds that a linear relaxation prunes and leads."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from librt.vecs import vec
 
@@ -11,9 +9,6 @@ from solvers.native.optimisation.lever import Lever
 from solvers.native.searcher import unless_settled
 from solvers.search.relaxation import Relaxation
 from solvers.search.tree import CUT_OFF, EXHAUSTED
-
-if TYPE_CHECKING:
-    from solvers.native.optimisation.rows import Rows
 
 IMPORT, ENTRY = 5_000_000, 150  # the work of loading HiGHS, and of making one entry of a row
 MOST_BY_VALUE, MOST_ENTRIES = 150_000, 1_000_000
@@ -79,7 +74,7 @@ class Branching(Lever):
             goal.meter.note(ENTRY * (len(rows.indices) + 10 * len(rows.lows)))
             if whole:
                 break
-        if not whole or not form or not self._constrains(rows):
+        if not whole or not form or len(rows.lows) <= 2:  # those only define the objective
             self.retired = True
             return
         from solvers.native.optimisation.simplex import Simplex
@@ -93,18 +88,14 @@ class Branching(Lever):
         goal.main.combination.load(matrix)
         self._relaxation = Relaxation(goal.main.state, goal.main.combination, self._solve)
 
-    def _constrains(self, rows: "Rows") -> bool:
-        """Whether any row does more than define the objective."""
-        return len(rows.lows) > 2
-
     def _solve(self) -> None:
         goal, simplex, moved = self.goal, self._simplex, self._relaxation.moved
         if goal.work() > self._until:
             return
         end = simplex.solve([moved.pop() for _ in range(moved.size)])
-        self._finished = end.value == "optimal"
+        self._finished = end == "optimal"
         if self._finished:
             self._relaxation.solved(vec[float](simplex.point), simplex.optimum)
-        if end.value != "failed":
-            tie = float(end.value != "infeasible")
+        if end != "failed":
+            tie = float(end != "infeasible")
             goal.main.combination.combine(vec[float]([tie, *simplex.multipliers]))

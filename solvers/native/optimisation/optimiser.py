@@ -17,7 +17,7 @@ from solvers.search.tree import Arm
 if TYPE_CHECKING:
     from solvers.native.optimisation.lever import Lever
 
-AHEAD, FAVOUR = 10, 3
+AHEAD, FAVOUR = 10, 3  # a lever that gains so much faster than the others gets so much more work
 
 
 class Optimiser:

@@ -1,7 +1,7 @@
 """HiGHS, as the floating-point solver that suggests points and multipliers."""
 
-from enum import Enum
 from math import isqrt
+from typing import Literal
 
 import highspy
 import numpy as np
@@ -13,13 +13,7 @@ from solvers.propagators.combination import Matrix
 
 _STATUS = highspy.HighsModelStatus
 SLICE = 3_000_000  # checks that one call may take, so that limits hold
-
-
-class End(Enum):
-    OPTIMAL = "optimal"
-    INFEASIBLE = "infeasible"
-    UNFINISHED = "unfinished"
-    FAILED = "failed"
+End = Literal["optimal", "infeasible", "unfinished", "failed"]
 
 
 class Simplex:
@@ -71,15 +65,15 @@ class Simplex:
         if status == _STATUS.kInfeasible:
             _, found, ray = highs.getDualRay()  # type: ignore[attr-defined]
             self.multipliers = ray.tolist()
-            return End.INFEASIBLE if found else End.FAILED
+            return "infeasible" if found else "failed"
         if status not in (_STATUS.kOptimal, _STATUS.kIterationLimit):
-            return End.FAILED
+            return "failed"
         solution = highs.getSolution()
         self.multipliers = solution.row_dual
         if status == _STATUS.kIterationLimit:
-            return End.UNFINISHED
+            return "unfinished"
         self.point, self.optimum = solution.col_value, info.objective_function_value
-        return End.OPTIMAL
+        return "optimal"
 
 
 def _sides(limits: NDArray[np.int64]) -> NDArray[np.float64]:

@@ -10,7 +10,7 @@ from solvers.model.expressions import Var
 from solvers.model.globals import AllDifferent, AllDifferentLists
 from solvers.posting.builder import Builder
 from solvers.posting.globals.numbering import common_universe, numbered, reachable
-from solvers.posting.long_lists import MAX_VALUES, deferral, is_long
+from solvers.posting.long_lists import MAX_VALUES, deferral, is_long_and_wide
 from solvers.posting.registry import post
 from solvers.propagators.all_different import Distinct
 from solvers.propagators.capacities import Capacities
@@ -38,7 +38,7 @@ def distinct(terms: Sequence[tuple[Variable, int]], excepting: Sequence[int], b:
     else:
         terms = narrow + [term for term in terms if term[0].size > limit]
     scope, offsets = [x for x, _ in terms], [offset for _, offset in terms]
-    lazily = deferral(scope, len(scope), b) if is_long(len(scope)) else None
+    lazily = deferral(scope, len(scope), b) if is_long_and_wide(scope) else None
     if lazily and not distinct_lazily(terms, excepting, lazily, b):
         lazily = None
     Distinct(b.network, scope, offsets, list(excepting), len(narrow), universe).deferral = lazily

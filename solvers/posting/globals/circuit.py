@@ -4,7 +4,7 @@ from solvers.model.domain import Domain
 from solvers.model.expressions import Var
 from solvers.model.globals import AllDifferent, Circuit
 from solvers.posting.builder import Builder
-from solvers.posting.long_lists import deferral, is_long
+from solvers.posting.long_lists import deferral, is_long_and_wide
 from solvers.posting.registry import post
 from solvers.propagators.circuit import Connected, NoSubtour
 from solvers.propagators.paths import Paths
@@ -24,7 +24,7 @@ def _(constraint: Circuit, b: Builder) -> None:
         size = b.variable(constraint.size)
         b.insist(size.set_min(2))
     post(AllDifferent(tuple(Var(x.id) for x in successors)), b)
-    lazily = deferral(successors, count, b) if is_long(count) else None
+    lazily = deferral(successors, count, b) if is_long_and_wide(successors) else None
     if lazily:
         Paths(b.network, lazily, successors, base, size)
     if lazily is None or lazily.affordable:
