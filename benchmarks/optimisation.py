@@ -74,7 +74,7 @@ def false_duals(out: Path, runs: pd.DataFrame) -> pd.DataFrame:
     duals = load(out).dual_bounds().rename(columns={"objective": "dual"})
     both = runs.merge(duals.drop_duplicates("run", keep="last")[["run", "dual"]], on="run")
     beyond = np.where(both["kind"] == "max", -1, 1) * (both["dual"] - both["objective_known"]) > 0
-    return both.loc[beyond, ["file", "entrant", "dual", "objective_known"]]
+    return pd.DataFrame(both.loc[beyond, ["file", "entrant", "dual", "objective_known"]])
 
 
 def show(name: str, runs: pd.DataFrame) -> None:

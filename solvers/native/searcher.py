@@ -21,7 +21,8 @@ from solvers.search.tree import CUT_OFF, EXHAUSTED, SOLVED, Arm, Search
 
 BRANCHERS = {"2-way": TwoWay, "d-way": DWay}
 NODE = 40  # the work of choosing and backtracking
-STREAK = 3_000_000  # work
+STREAK, COSTLY = 3_000_000, 10_000_000  # work
+FEW_FAILS = 3
 
 
 class SettledError(Exception):
@@ -83,7 +84,7 @@ class Searcher:
             max(STREAK, meter.work() // 8) + meter.work() if self.options.has_levers else NO_LIMIT
         )
         arm = improver.guided(arm) if improver else arm
-        while (end := search.explore(arm, *reach)) == SOLVED:
+        while (end := self._explore(arm, *reach)) == SOLVED:
             self.found()
             if improver is None:
                 return EXHAUSTED
@@ -97,6 +98,19 @@ class Searcher:
         if improver:
             improver.end_streak()
         return end
+
+    def _explore(self, arm: Arm, nodes: int, fails: int) -> int:
+        """On a long sum, a few clauses can take longer than all that came before. While levers
+        are waiting, that ends the round."""
+        search, state = self.search, self.state
+        if not (arm.clauses and self.improver and self.options.has_levers):
+            return search.explore(arm, nodes, fails)
+        until = self.work() + max(COSTLY, self.work())
+        while True:
+            end = search.explore(arm, nodes, min(fails, state.failures + FEW_FAILS))
+            reached = state.nodes >= nodes or state.failures >= fails
+            if end != CUT_OFF or reached or self.work() > until:
+                return end
 
     def play_for(self, arm: Arm, fails: int) -> int:
         return self.play(arm, lambda: (NO_LIMIT, self.state.failures + fails))

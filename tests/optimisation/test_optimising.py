@@ -23,7 +23,7 @@ from solvers.model.domain import Domain
 from solvers.model.expressions import Call, Var
 from solvers.model.globals import NoOverlap, Sum
 from solvers.model.problem import Objective, Problem
-from solvers.native import solve
+from solvers.native import searcher, solve
 from solvers.native.optimisation.around import Surroundings
 from solvers.native.optimisation.cores import Cores
 from solvers.native.optimisation.terms import terms_of
@@ -257,3 +257,10 @@ def test_an_easy_instance_does_not_load_the_linear_solver(tmp_path):
     assert (
         subprocess.run([sys.executable, "-c", code, tmp_path / "k.xml"], cwd=ROOT).returncode == 0
     )
+
+
+def test_costly_clauses_do_not_keep_the_levers_waiting(tmp_path, monkeypatch):
+    knapsack(path := tmp_path / "k.xml")
+    monkeypatch.setattr(searcher, "COSTLY", 0)
+    configuration = configure("vsids", options=NONE | {"probing": True, "cutoff": 10**6})
+    assert solve_file(path, configuration, check_limit=300_000).outcome.restarts > 0

@@ -60,9 +60,9 @@ def lower_medians(checks: pd.DataFrame) -> list[tuple[str, str]]:
 def unbeaten(checks: pd.DataFrame) -> list[str]:
     """The entrants that no other is significantly below, from the least mean up."""
     checks = checks[checks.mean().sort_values(kind="stable").index]
-    each = [values.to_numpy() for values in (checks.mean(), checks.std(), checks.count())]
+    each = [values.to_numpy(float) for values in (checks.mean(), checks.std(), checks.count())]
     p_values = welch(*(values[:, None] for values in each), *each)[1]
-    return list(checks.columns[~(p_values < ALPHA).any(axis=0)])
+    return list(checks.columns[np.flatnonzero(~(p_values < ALPHA).any(axis=0))])
 
 
 def crossover(satisfiable: "pd.Series[float]") -> float:
