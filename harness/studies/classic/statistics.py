@@ -60,7 +60,9 @@ def lower_medians(checks: pd.DataFrame) -> list[tuple[str, str]]:
 def unbeaten(checks: pd.DataFrame) -> list[str]:
     """The entrants that no other is significantly below, from the least mean up."""
     checks = checks[checks.mean().sort_values(kind="stable").index]
-    each = [values.to_numpy(float) for values in (checks.mean(), checks.std(), checks.count())]
+    each = [
+        np.asarray(values, np.float64) for values in (checks.mean(), checks.std(), checks.count())
+    ]
     p_values = welch(*(values[:, None] for values in each), *each)[1]
     return list(checks.columns[np.flatnonzero(~(p_values < ALPHA).any(axis=0))])
 
