@@ -9,7 +9,7 @@ from harness.report import Report
 from harness.store import load
 from harness.store.records import Ending, EntrantFacts, InstanceFacts, Limits, Run
 from harness.store.writer import Writer
-from harness.studies import demo, run_study, steps
+from harness.studies import complementarity, demo, run_study, steps
 from harness.studies.complementarity.beyond import other_arms
 from harness.studies.complementarity.plan import ARMS, CONTROLS, UNIFORM
 from harness.studies.complementarity.screening import SEED
@@ -65,6 +65,7 @@ def scripted(monkeypatch):
                     writer.add(instance.name, name, seed, run)
 
     monkeypatch.setattr(steps, "run_experiment", run_experiment)
+    monkeypatch.setattr(complementarity, "find_sources", lambda experiment: [])
 
 
 def test_the_study_follows_the_papers_method(scripted, tmp_path, capsys):
