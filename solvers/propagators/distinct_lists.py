@@ -6,13 +6,14 @@ from librt.vecs import vec
 from mypy_extensions import i64
 
 from solvers.engine.network import Network
-from solvers.engine.propagator import AT_ONCE, FIXED, Propagator
+from solvers.engine.propagator import AT_ONCE, FIXED
 from solvers.engine.reason import Reason
 from solvers.engine.variable import Variable
+from solvers.propagators.lazy import Deferrable
 
 
 @final
-class DistinctLists(Propagator):
+class DistinctLists(Deferrable):
     """No two lists take the same tuple, unless it is in `excepting`. The scope is the lists, each
     `length` long, end to end.
 
@@ -36,11 +37,13 @@ class DistinctLists(Propagator):
 
     def propagate(self) -> bool:
         row: i64 = 0
-        while row < self.count and self.react(row):
+        while row < self.count and (self._free(row) > 0 or self.react(row)):
             row += 1
         return row == self.count
 
     def react(self, tag: i64) -> bool:
+        if self.sleeps():
+            return True
         free = self._free(tag)
         if free == 2:
             return True

@@ -14,6 +14,7 @@ from solvers.model.domain import Domain
 from solvers.model.expressions import Var
 from solvers.model.globals import (
     AllDifferent,
+    AllDifferentLists,
     AllEqual,
     BinLoads,
     Cardinality,
@@ -90,7 +91,13 @@ def rectangles(m):
     return NoOverlap(origins, tuple(tuple(m.rng.choices([1, 2], k=2)) for _ in origins))
 
 
+def lists(m):
+    rows = tuple(m.vars(2, range(3), 2) for _ in range(3))
+    return AllDifferentLists(rows, tuple(m.rng.sample([(0, 0), (1, 2)], m.rng.randint(0, 1))))
+
+
 LAZY = {
+    "lists": lists,
     "cumulative": resource,
     "rectangles": rectangles,
     "count": lambda m: Count(m.vars(3), m.vars(1), m.condition(range(3), m.var)),
@@ -211,13 +218,14 @@ def test_a_long_list_is_filtered_in_full_at_the_root_and_after_a_failure(all_lon
         network.trail.pop()
 
 
-@pytest.mark.parametrize("name", ["allDifferent", "channel", "binPacking"])
+@pytest.mark.parametrize("name", ["allDifferent", "lists", "channel", "binPacking"])
 def test_the_checks_of_an_easy_long_list_grow_with_its_length(name, all_long, monkeypatch):
     monkeypatch.setattr(long_lists, "MAX_REMOVALS", 0)
 
     def checks(n):
         constraint = {
             "allDifferent": AllDifferent(variables(n)),
+            "lists": AllDifferentLists(tuple((0, x) for x in variables(n))),
             "channel": Channel(variables(n), variables(2 * n, n)),
             "binPacking": BinLoads(variables(n), (3,) * n, (Condition("le", 7),) * n),
         }[name]

@@ -10,12 +10,13 @@ from solvers.model.expressions import Var
 from solvers.model.globals import AllDifferent, AllDifferentLists
 from solvers.posting.builder import Builder
 from solvers.posting.globals.numbering import common_universe, numbered, reachable
-from solvers.posting.long_lists import MAX_VALUES, deferral, is_long_and_wide
+from solvers.posting.long_lists import MAX_VALUES, deferral, is_long, is_long_and_wide
 from solvers.posting.registry import post
 from solvers.propagators.all_different import Distinct
 from solvers.propagators.capacities import Capacities
 from solvers.propagators.distinct_lists import DistinctLists
 from solvers.propagators.lazy import Deferral
+from solvers.propagators.taken_lists import TakenLists
 
 
 @post.register
@@ -80,4 +81,8 @@ def _lists(constraint: AllDifferentLists, b: Builder) -> None:
         b.insist(() in constraint.excepting)
         return
     excepting = [value for row in constraint.excepting if len(row) == length for value in row]
-    DistinctLists(b.network, scope, length, excepting)
+    count = len(constraint.lists)
+    lazily = deferral(scope, count, b) if is_long(count) else None
+    if lazily:
+        TakenLists(b.network, lazily, scope, length, set(constraint.excepting))
+    DistinctLists(b.network, scope, length, excepting).deferral = lazily
