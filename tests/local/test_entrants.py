@@ -17,6 +17,7 @@ from harness.experiment import Experiment, LimitsTable
 from harness.report import Report, Selection
 from harness.runner import run_experiment
 from harness.runner.worker.judge import judge_native
+from harness.runner.worker.timed.incumbent import Kept
 from harness.store.exporting import export_results
 from harness.suites.generators import Spec
 from harness.verify import verify
@@ -170,7 +171,7 @@ def test_the_runner_checks_the_claimed_cost(lie, ending, tight, tmp_path):
     pickle.dump(outcome, report)
     spent = {"cpu_s": 1, "wall_s": 1, "memory_mb": 1, "stopped_by": None, "log": "", "exit": 0}
     trace = SimpleNamespace(report=report.getvalue(), **spent)
-    run = judge_native(trace, tmp_path / "incumbent", tmp_path / "nearest", lambda: problem)
+    run = judge_native(trace, Kept(*(tmp_path / name for name in Kept._fields)), lambda: problem)
     assert (run.outcome, run.violated) == (ending, None if lie else claim)
     assert not run.verified and run.objective is None
 

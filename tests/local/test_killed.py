@@ -9,7 +9,7 @@ import pytest
 
 from harness.runner.worker.judge import judge_native
 from harness.runner.worker.timed import child
-from harness.runner.worker.timed.incumbent import Incumbent
+from harness.runner.worker.timed.incumbent import Incumbent, Kept
 from harness.store.records import Limits
 from harness.xcsp import read
 from solvers import native
@@ -44,7 +44,7 @@ def test_it_has_the_count_of_a_run_that_reports(size, tmp_path):
     assert os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]) == -signal.SIGKILL
 
     problem, trace = read(path), SimpleNamespace(report=b"", **KILLED)
-    run = judge_native(trace, launch.incumbent, launch.nearest, lambda: problem)
+    run = judge_native(trace, launch.kept, lambda: problem)
     whole = native.solve(problem, configuration, seed=1, budget=Budget(checks=60_000))
     assert (run.outcome, run.violated, run.objective) == ("timeout", whole.violated, None)
     ends = [[descent[at][1:] for at in (0, -1)] for descent in (run.descent, whole.descent)]
@@ -58,5 +58,5 @@ def test_only_what_the_kept_assignment_bears_out_counts(claim, expected, tmp_pat
     for checks, violated in enumerate([3, 2, 1]):
         kept.record(violated, 0.1, checks)
     problem, trace = read(ring(tmp_path, 3)), SimpleNamespace(report=b"", **KILLED)
-    run = judge_native(trace, tmp_path / "none", tmp_path / "nearest", lambda: problem)
+    run = judge_native(trace, Kept(*(tmp_path / name for name in Kept._fields)), lambda: problem)
     assert (run.outcome, run.violated) == expected

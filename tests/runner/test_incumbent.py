@@ -46,6 +46,15 @@ def test_a_run_that_cannot_report_keeps_its_verified_solution_and_bounds(bench, 
     assert list(load(bench.out).bounds().objective) == [1, 2]
 
 
+def test_a_run_that_cannot_report_keeps_its_dual_bounds(bench):
+    (bench.folder / "climb.xml").write_text(CLIMB)
+    (bench.folder / "mine.py").write_text(STUCK.format("os.kill(os.getpid(), 9)"))
+    restarting = {"config": "mine.py:Stuck+min", "options": {"restart_on": "nodes", "cutoff": 3}}
+    runs = bench.run({"mine": restarting}, "climb.xml", profile="luby")
+    assert list(runs.outcome) == ["crashed"]
+    assert list(load(bench.out).dual_bounds().objective) == [9]
+
+
 def test_a_kill_at_any_moment_leaves_a_whole_solution_and_an_ordered_history(tmp_path):
     dice = random.Random(1)
     for attempt in range(20):

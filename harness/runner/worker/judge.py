@@ -7,12 +7,11 @@ import signal
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 
 from harness.runner.job import Shared
 from harness.runner.worker.timed.capture import LOGGED_SOLUTION
 from harness.runner.worker.timed.child import kind_of
-from harness.runner.worker.timed.incumbent import left_behind, read_kept
+from harness.runner.worker.timed.incumbent import Kept, left_behind, read_kept
 from harness.runner.worker.timed.monitor import Trace
 from harness.store.records import FAILURES, Ending, Limit, Run
 from harness.verify import check_answer, verify, verify_violated
@@ -96,7 +95,7 @@ def _dual_bounds(run: Run, trace: Trace) -> list[tuple[float, int]]:
     return kept
 
 
-def judge_native(trace: Trace, incumbent: Path, nearest: Path, load: Callable[[], Problem]) -> Run:
+def judge_native(trace: Trace, kept: Kept, load: Callable[[], Problem]) -> Run:
     """`load` is called only if there is a solution to check."""
     run = _measured(trace)
     outcome: Outcome | None = None
@@ -112,9 +111,10 @@ def judge_native(trace: Trace, incumbent: Path, nearest: Path, load: Callable[[]
                 case kind:
                     run.kind = kind
     if outcome is None:
-        solution, bounds = left_behind(incumbent)
+        solution, bounds = left_behind(kept.incumbent)
         outcome = Outcome(Status.UNKNOWN, solution, bounds=bounds)
-        indices, violated, outcome.descent = read_kept(nearest)
+        outcome.dual_bounds = left_behind(kept.duals)[1]
+        indices, violated, outcome.descent = read_kept(kept.nearest)
         if indices is not None:
             chosen = zip(load().domains, indices, strict=True)
             outcome.assignment = [_value_at(domain, index) for domain, index in chosen]

@@ -93,11 +93,11 @@ class Supervisor:
             entrant.configuration,
             timeline=job.timeline,
         )
-        launch.incumbent.unlink(missing_ok=True)
-        launch.nearest.unlink(missing_ok=True)
+        for path in launch.kept:
+            path.unlink(missing_ok=True)
         trace = self._timed(launch)
         with bounded("checking the answer", job.limits):
-            run = judge_native(trace, launch.incumbent, launch.nearest, lambda: self._load(job))
+            run = judge_native(trace, launch.kept, lambda: self._load(job))
         run.command, run.start_up_s = _command(job, entrant), self._start_up_s
         return run
 

@@ -16,8 +16,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
 from harness.runner.worker.timed.batch import Batch, take_turns
-from harness.runner.worker.timed.capture import add_bound
-from harness.runner.worker.timed.incumbent import Incumbent
+from harness.runner.worker.timed.incumbent import Incumbent, Kept
 from harness.runner.worker.timed.process_tree import die_with_parent
 from harness.store.records import Kind, Limits
 from harness.suites.sources import Location, load
@@ -48,14 +47,9 @@ class Launch:
     timeline: bool = False
 
     @property
-    def incumbent(self) -> Path:
+    def kept(self) -> Kept:
         """Beside the scratch folder, which is removed before the run is judged."""
-        return self.scratch.with_suffix(".incumbent")
-
-    @property
-    def nearest(self) -> Path:
-        """The same for local search, whose best assignment need be no solution."""
-        return self.scratch.with_suffix(".nearest")
+        return Kept._make(self.scratch.with_suffix(f".{name}") for name in Kept._fields)
 
 
 class _LocalProgress:
@@ -140,7 +134,7 @@ def _solve(launch: Launch, configuration: "Configuration", began: float) -> None
     gc.disable()  # a collection after the search could outlast the second of grace
     random.seed(launch.seed)  # for a user's class that draws from the module
     limits = launch.limits
-    incumbent, duals = Incumbent(launch.incumbent), list[tuple[float, int]]()
+    incumbent, duals = Incumbent(launch.kept.incumbent), Incumbent(launch.kept.duals)
     cpu_end, wall_end = limits.cpu_s or inf, began + (limits.wall_s or inf)
 
     def in_time() -> float | None:
@@ -153,8 +147,7 @@ def _solve(launch: Launch, configuration: "Configuration", began: float) -> None
             incumbent.post(values, objective, in_time())
 
     def note_dual(bound: int) -> None:
-        if (cpu_s := in_time()) is not None:
-            add_bound(duals, cpu_s, bound)
+        duals.post((), bound, in_time())
 
     with os.fdopen(REPORT, "wb") as report:
         try:
@@ -168,7 +161,7 @@ def _solve(launch: Launch, configuration: "Configuration", began: float) -> None
         budget = Budget(nodes=limits.nodes, checks=limits.checks)
         local = None
         if configuration.is_local:
-            local = _LocalProgress(launch.nearest, len(problem.domains), in_time)
+            local = _LocalProgress(launch.kept.nearest, len(problem.domains), in_time)
         outcome = solve(
             problem,
             configuration,
@@ -182,7 +175,7 @@ def _solve(launch: Launch, configuration: "Configuration", began: float) -> None
         )
         signal.signal(signal.SIGTERM, signal.SIG_IGN)  # the answer is on its way
         outcome.bounds, outcome.descent = incumbent.bounds(), local.descent if local else []
-        outcome.dual_bounds = duals
+        outcome.dual_bounds = duals.bounds()
         pickle.dump(outcome, report)
         report.flush()
         sys.stdout.flush()

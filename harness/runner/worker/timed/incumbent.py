@@ -2,7 +2,6 @@
 
 They are written to a mapped file, which costs no system call and wakes nobody. A kill may come
 between any two writes, so each part has two copies, and one word, written last, says which holds.
-Local search has a file of its own, in which the objective is the number of violated constraints.
 """
 
 import mmap
@@ -10,6 +9,7 @@ import os
 from array import array
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from harness.runner.worker.timed.capture import MOST_BOUNDS
 from solvers.outcome import Descent
@@ -20,6 +20,14 @@ _SOLUTIONS, _END, _SIZE, _COSTS, _HEAD = 0, 1, 2, 3, 5
 _ROW = 2 * MOST_BOUNDS
 _TIMES, _OBJECTIVES, _CHECKS, _VALUES = (_HEAD + row * _ROW for row in range(4))
 _TICKS = 10_000  # in a second
+
+
+class Kept(NamedTuple):
+    """The files of one run."""
+
+    incumbent: Path
+    nearest: Path  # of local search, where the objective is the number of violated constraints
+    duals: Path  # the bounds from the other side, with no values
 
 
 class Incumbent:
