@@ -7,6 +7,14 @@ import typer
 
 from solvers.errors import InputError
 
+
+def _printable(format: str) -> str:
+    from harness.report.scoring.selection import require
+
+    require("format", [format], ("text", "md", "latex", "json"))
+    return format
+
+
 Folders = Annotated[list[Path], typer.Argument(metavar="DIR...", help="Results folders.")]
 Clock = Annotated[
     str | None, typer.Option(help="cpu, wall, checks or nodes. Default: the one with a limit.")
@@ -21,6 +29,7 @@ Answer = Annotated[str | None, typer.Option(help="Only instances known to be sat
 WithTraining = Annotated[
     bool, typer.Option("--with-training", help="Also score instances that entrants trained on.")
 ]
+Format = Annotated[str, typer.Option(help="text, md, latex or json.", callback=_printable)]
 Force = Annotated[bool, typer.Option("--force", help="Replace existing output files.")]
 Timeline = Annotated[
     Path | None,

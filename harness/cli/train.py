@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from harness.cli.options import share_or_file
+from harness.cli.options import Format, share_or_file
 from solvers.configuration import parse_settings
 
 _PART = "a share of the suite, or an experiment file with the instances."
@@ -43,14 +43,12 @@ def command(
         Path | None, typer.Option(help="For runs, tables and figures. [default: hh.training]")
     ] = None,
     jobs: Annotated[int | None, typer.Option("--jobs", "-j", min=1, help="Runs at a time.")] = None,
-    format: Annotated[str, typer.Option(help="text, md, latex or json.")] = "text",
+    format: Format = "text",
     force: Annotated[bool, typer.Option("--force", help="Replace whatever --out names.")] = False,
 ) -> None:
     """Train a hyper-heuristic, and test it on unseen instances."""
-    from harness.report.scoring.selection import require
     from harness.training import train
 
-    require("format", [format], ("text", "md", "latex", "json"))
     try:
         training = train(
             method,

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from harness.cli.options import Clock, share_or_file
+from harness.cli.options import Clock, Format, share_or_file
 
 
 def command(
@@ -27,14 +27,12 @@ def command(
     ] = None,
     jobs: Annotated[int | None, typer.Option("--jobs", "-j", min=1, help="Runs at a time.")] = None,
     scheduler: Annotated[str | None, typer.Option(help="A Dask scheduler's address.")] = None,
-    format: Annotated[str, typer.Option(help="text, md, latex or json.")] = "text",
+    format: Format = "text",
     force: Annotated[bool, typer.Option("--force", help="Replace whatever --out names.")] = False,
 ) -> None:
     """Tune an entrant's parameters, and test them on unseen instances."""
-    from harness.report.scoring.selection import require
     from harness.tuning import tune
 
-    require("format", [format], ("text", "md", "latex", "json"))
     try:
         tuning = tune(
             experiment,

@@ -246,7 +246,8 @@ class Tuning:
     def _verdict(self) -> str:
         (better, worse), (default, tuned) = self.p_values, self.table["cost"]
         change = abs(tuned / default - 1) if default else np.inf if tuned else 0
-        amount = f"{change:.{0 if change >= 0.1 else 1 if change >= 0.01 else 3}%}"
+        nearness = min(change, abs(1 - change))  # to nothing, or to all
+        amount = f"{change:.{0 if nearness >= 0.1 else 1 if nearness >= 0.01 else 3}%}"
         instances = counted(self.runs["instance"].nunique(), "unseen instance")
         way = f"{amount} {'less' if tuned < default else 'more'} than" if change else "the same as"
         found = f"on {instances}, `{self.name}` costs {way} {self.made.name}"
