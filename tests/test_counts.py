@@ -1,13 +1,7 @@
-"""From the file to the count of solutions, against brute force.
-
-ARENA_FUZZ_MINUTES=20 makes the test of random models go on for that long, on fresh seeds.
-"""
+"""From the file to the count of solutions, against brute force."""
 
 import csv
-import os
 import random
-import time
-from itertools import count, takewhile
 
 import pytest
 
@@ -20,6 +14,7 @@ from solvers.model.globals import ExtremumArg
 from solvers.native import solve
 from solvers.outcome import Status
 from tests.engine_tools import assert_sound, problem_of
+from tests.fuzzing import fuzz
 from tests.random_models import FORMS, brute_force, random_model
 from tests.random_options import HEURISTICS, PROFILES, any_configuration
 
@@ -86,16 +81,6 @@ def test_the_position_of_an_extreme_may_be_one_of_its_terms(maximum, rank):
 
 
 def test_mixed_models_have_the_solutions_that_brute_force_finds(tmp_path):
-    end = time.time() + 60 * float(os.environ.get("ARENA_FUZZ_MINUTES", "0"))
     for seed in range(300):
         check_random_model(seed, tmp_path / "model.xml")
-    seed = first = int(end) * 10**6
-    faults = []
-    for seed in takewhile(lambda _: time.time() < end, count(first)):
-        try:
-            check_random_model(seed, tmp_path / "model.xml")
-        except Exception as error:
-            faults.append(seed)
-            print(f"seed {seed}: {error!r}\n{(tmp_path / 'model.xml').read_text()}", flush=True)
-    print(f"{seed - first} further models")
-    assert not faults
+    fuzz(check_random_model, tmp_path / "model.xml")

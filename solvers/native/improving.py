@@ -10,6 +10,8 @@ from solvers.configuration.options import Options
 from solvers.search.incumbent import Guided
 from solvers.search.tree import Arm, Search
 
+EAGER, STILL_GREEDY = 6, 0.25  # without a solution: after so many rounds, what is left of `greedy`
+
 
 class Improver:
     """`cost` is that of the search's solution: its objective, negated if that is to be maximised.
@@ -24,23 +26,34 @@ class Improver:
         self.cost: int | None = None
         self.afresh = False  # the next search ignores the solution, since it aims far from it
         self.step = self._streak = 0
-        signs = vec[i64]([0] * len(search.solution))
-        for number, slope in slopes.items():
-            signs[number] = 1 if slope > 0 else -1
-        self._guide = Guided(search, signs)
+        self._rounds = 0
+        self._guide, self._generous = (Guided(search, self._signs(slopes, way)) for way in (1, -1))
 
     def guided(self, arm: Arm) -> Arm:
-        """The arm for the next round, with the objective's say in its values."""
-        self._guide.order = arm.values
-        self._guide.greedy = self.random.random() < self.options.greedy
-        self._guide.saving = self.options.saving and self.cost is not None and not self.afresh
-        return Arm(arm.variables, self._guide, list(arm.owners), list(arm.learners), arm.clauses)
+        """The arm for the next round, with the objective's say in its values. Where a first
+        solution is hard to find, the terms' worse bounds leave the most room for one."""
+        self._rounds += 1
+        draw, greedy = self.random.random(), self.options.greedy
+        stuck = self.cost is None and self._rounds > EAGER
+        guide = self._generous if stuck and draw > STILL_GREEDY * greedy else self._guide
+        guide.greedy = draw < greedy
+        guide.saving = self.options.saving and self.cost is not None and not self.afresh
+        guide.order = arm.values
+        return Arm(arm.variables, guide, list(arm.owners), list(arm.learners), arm.clauses)
+
+    def _signs(self, slopes: Mapping[int, int], way: int) -> vec[i64]:
+        signs = vec[i64]([0] * len(self.search.solution))
+        for number, slope in slopes.items():
+            signs[number] = way if slope > 0 else -way
+        return signs
 
     def found(self) -> None:
         """The search has a new solution, and must now do better."""
         cost = self.sign * self.search.solution[self.objective.id]
         gain = 1 if self.cost is None else self.cost - cost
-        self.cost, self._guide.saving = cost, self.options.saving
+        self.cost = cost
+        self._guide.saving = self._generous.saving = self.options.saving
+        self._generous.greedy = False
         self._streak = self._streak + 1 if gain >= self.step else 0
         self.step = 2 * max(0, gain) if 0 < self.options.leap <= self._streak else 0
         self.require(cost - 1)

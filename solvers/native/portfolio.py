@@ -1,7 +1,7 @@
 """The orders and policies of a configuration, alive for one search."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from random import Random
 from typing import Any
 
@@ -16,6 +16,22 @@ from solvers.model.problem import Problem
 from solvers.outcome import Outcome
 from solvers.policies import Policy, Round
 from solvers.search.tree import Arm
+
+Choices = list[tuple[Policy, int]]
+
+
+def descend(part: Part, live: Mapping[int, Any]) -> tuple[list[Part], Choices]:
+    """The parts from this one down to a leaf, and what each policy on the way chose.
+    `live` has the policies by the identity of their parts."""
+    path, choices = [part], []
+    while part.kind == "policy":
+        policy = live[id(part)]
+        arm = policy.choose()
+        if arm not in range(len(part.arms)):
+            raise ValueError(f"the policy chose {arm!r}, not an arm below {len(part.arms)}")
+        choices.append((policy, arm))
+        path.append(part := part.arms[arm])
+    return path, choices
 
 
 class Portfolio:
@@ -34,7 +50,7 @@ class Portfolio:
         self.state, self.clauses = state, configuration.options.clauses
         self.shared = configuration.options.learning == "shared"
         self.plays: Counter[str] = Counter()
-        self._choices: list[tuple[Policy, int]] = []
+        self._choices: Choices = []
         self._made: dict[str, Heuristic] = {}
         self._begin(presolve)
 
@@ -137,14 +153,10 @@ class Portfolio:
         return any(policy.holds_cutoff for policy, _ in self._choices)
 
     def _descend(self, part: Part) -> tuple[Part, Part | None, bool]:
-        value, clauses = part.value, self.clauses if part.clauses is None else part.clauses
-        while part.kind == "policy":
-            policy = self._live[id(part)]
-            arm = policy.choose()
-            if arm not in range(len(part.arms)):
-                raise ValueError(f"the policy chose {arm!r}, not an arm below {len(part.arms)}")
-            self._choices.append((policy, arm))
-            part = part.arms[arm]
+        value, clauses = None, self.clauses
+        path, choices = descend(part, self._live)
+        self._choices += choices
+        for part in path:
             value = part.value or value
             clauses = clauses if part.clauses is None else part.clauses
         return part, value, clauses

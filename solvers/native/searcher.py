@@ -20,9 +20,7 @@ from solvers.search.memory import Memory
 from solvers.search.tree import CUT_OFF, EXHAUSTED, SOLVED, Arm, Search
 
 BRANCHERS = {"2-way": TwoWay, "d-way": DWay}
-NODE = 40  # the work of choosing and backtracking
 STREAK, COSTLY = 3_000_000, 10_000_000  # work
-FEW_FAILS = 3
 
 
 class SettledError(Exception):
@@ -74,21 +72,21 @@ class Searcher:
             if isinstance(propagator, Throttled) and propagator.optional:
                 propagator.patience = options.patience
 
-    def play(self, arm: Arm, limits: Callable[[], tuple[int, int]]) -> int:
-        """Searches on as far as these counts of nodes and fails, and returns why it ended.
-        Returning to the root after a solution renews them. After a long run of solutions it ends
-        all the same, if levers are waiting."""
-        improver, search, reach = self.improver, self.search, limits()
-        meter = self.network.meter
-        until = (
-            max(STREAK, meter.work() // 8) + meter.work() if self.options.has_levers else NO_LIMIT
-        )
+    def play(self, arm: Arm, limits: Callable[[], tuple[int, int]], until: int = NO_LIMIT) -> int:
+        """Searches on as far as these counts of nodes and fails, or so much work, and returns why
+        it ended. Returning to the root after a solution renews the counts.
+
+        Levers must not be kept waiting, by costly failures or by a long run of solutions."""
+        improver, search, reach, began = self.improver, self.search, limits(), self.work()
+        streak_until = until
+        if improver and self.options.has_levers and until == NO_LIMIT:
+            until, streak_until = began + max(COSTLY, began), began + max(STREAK, began // 8)
         arm = improver.guided(arm) if improver else arm
-        while (end := self._explore(arm, *reach)) == SOLVED:
+        while (end := search.explore(arm, *reach, until)) == SOLVED:
             self.found()
             if improver is None:
                 return EXHAUSTED
-            if meter.work() > until:
+            if self.work() > streak_until:
                 return CUT_OFF
             if improver.step or self.options.restart_on_solution:
                 if not search.restart():
@@ -99,25 +97,11 @@ class Searcher:
             improver.end_streak()
         return end
 
-    def _explore(self, arm: Arm, nodes: int, fails: int) -> int:
-        """On a long sum, a few clauses can take longer than all that came before. While levers
-        are waiting, that ends the round."""
-        search, state = self.search, self.state
-        if not (arm.clauses and self.improver and self.options.has_levers):
-            return search.explore(arm, nodes, fails)
-        until = self.work() + max(COSTLY, self.work())
-        while True:
-            end = search.explore(arm, nodes, min(fails, state.failures + FEW_FAILS))
-            reached = state.nodes >= nodes or state.failures >= fails
-            if end != CUT_OFF or reached or self.work() > until:
-                return end
-
-    def play_for(self, arm: Arm, fails: int) -> int:
-        return self.play(arm, lambda: (NO_LIMIT, self.state.failures + fails))
+    def play_for(self, arm: Arm, fails: int, until: int = NO_LIMIT) -> int:
+        return self.play(arm, lambda: (NO_LIMIT, self.state.failures + fails), until)
 
     def work(self) -> int:
-        """So far. Unlike time, it is the same in every run with one seed."""
-        return self.network.meter.work() + NODE * self.state.nodes
+        return self.search.work()
 
     def found(self) -> None:
         if self.improver:

@@ -41,6 +41,16 @@ class Arcs(Propagator):
             self._firsts[side] = NONE
         self._links.size = 0
 
+    def at(self, x: Variable, entering: bool) -> list[tuple[Variable, int]]:
+        """The other variable and the gap of each arc that leaves x, or else enters it."""
+        found: list[tuple[Variable, int]] = []
+        links, at = self._links.items, self._firsts[2 * x.id + i64(entering)]
+        while at >= 0:
+            other = links[at + 1]
+            found.append((self.queue.variables[other], links[at + 2]))
+            at = links[at + 3]
+        return found
+
     def propagate(self) -> bool:
         for at in range(i64(0), self._links.size, 4):
             if not self._pass_on(at):

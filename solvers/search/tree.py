@@ -30,6 +30,7 @@ REFUTED: Final[i64] = 3  # an assumption
 
 # A larger domain is first cut at the chosen value, so that clauses speak of its bounds.
 BOUNDS_FIRST: Final[i64] = 16
+NODE: Final[i64] = 40  # the work of choosing and backtracking
 
 
 @final
@@ -111,15 +112,17 @@ class Search:
         self.state.begin_branch()
         return memory.store.set_learning(arm.clauses) and self._propagate()
 
-    def explore(self, arm: Arm, nodes: i64, failures: i64) -> i64:
-        """Searches on until a solution, or until either of the state's counts gets this far.
-        While sampling, it also stops at the first failure."""
+    def explore(self, arm: Arm, nodes: i64, failures: i64, work: i64 = NO_LIMIT) -> i64:
+        """Searches on until a solution, or until one of the counts gets this far. Work ends no
+        descent, but is looked at after backtracking. While sampling, it stops at a failure."""
         state = self.state
         learner = self._learner
+        spent = False
         while True:
             if self._consistent:
-                if (state.nodes >= nodes or state.failures >= failures) and (
-                    learner is None or not self._glucose or learner.is_stuck()
+                if spent or (
+                    (state.nodes >= nodes or state.failures >= failures)
+                    and (learner is None or not self._glucose or learner.is_stuck())
                 ):
                     return CUT_OFF
                 if self.assumptions.any_open():
@@ -139,6 +142,7 @@ class Search:
                 self.state.begin_branch()
                 if not self.brancher.retreat():
                     return EXHAUSTED
+                spent = self.work() > work
                 if learner is not None and learner.fresh:
                     for at in range(len(arm.learners)):
                         arm.learners[at].learnt(learner.learnt)
@@ -148,6 +152,10 @@ class Search:
                     self._decide(arm, x)
                 elif not self._propagate():
                     self._blame(arm)
+
+    def work(self) -> i64:
+        """So far. Unlike time, it is the same in every run with one seed."""
+        return self.queue.meter.work() + NODE * self.state.nodes
 
     def restart(self) -> bool:
         """Returns to the root. False if what has been learnt leaves no solution there."""

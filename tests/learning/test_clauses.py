@@ -1,9 +1,7 @@
 """Learnt clauses against all solutions, on domains of every kind."""
 
-import os
 import random
-import time
-from itertools import count, product, takewhile
+from itertools import product
 
 import numpy as np
 import pytest
@@ -17,6 +15,7 @@ from solvers.model.globals import AllDifferent, Sum
 from solvers.model.problem import Objective, Problem
 from solvers.native import solve
 from solvers.outcome import Budget
+from tests.fuzzing import fresh_seeds
 from tests.random_options import HEURISTICS, MIXED, any_options
 
 ENDS = {"small": 11, "wide": 150, "huge": 66_000}
@@ -81,9 +80,7 @@ def check(seed, kind):
 @pytest.mark.parametrize("kind", ENDS)
 def test_no_clause_excludes_a_solution(kind):
     assert sum(check(seed, kind) for seed in range(10 if kind == "huge" else 60)) > 30
-    end = time.time() + 20 * float(os.environ.get("ARENA_FUZZ_MINUTES", "0"))
-    seeds = takewhile(lambda _: time.time() < end, count(int(end) * 10**6))
-    further = [check(seed, kind) for seed in seeds]
+    further = [check(seed, kind) for seed in fresh_seeds(1 / len(ENDS))]
     print(f"{len(further)} further models, {sum(further)} clauses")
 
 

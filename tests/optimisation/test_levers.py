@@ -1,15 +1,13 @@
 """Every lever against optima by brute force.
 
 Tiny models end before a lever has a turn. So several are joined by one sum, and the optimum is put
-together from each one's solutions. ARENA_FUZZ_MINUTES=20 goes on for that long, on fresh seeds.
+together from each one's solutions.
 """
 
-import os
 import random
 import re
-import time
 from collections import Counter
-from itertools import count, product, takewhile
+from itertools import cycle, product
 
 import pytest
 
@@ -17,9 +15,12 @@ from harness.verify import verify
 from harness.xcsp import read
 from solvers.configuration import catalogue, configure
 from solvers.native import solve
+from solvers.native.optimisation import branching
+from solvers.native.optimisation.branching import Branching
 from solvers.native.optimisation.lever import Lever
 from solvers.native.optimisation.simplex import Simplex
 from solvers.outcome import Budget, Status
+from tests.fuzzing import fuzz
 from tests.random_models import random_case, spaced, tag
 from tests.random_options import MIXED, NEIGHBOURHOODS, any_options
 
@@ -32,8 +33,9 @@ LEVERS = {
 }
 
 
-def joined_model(rng, path):
-    """The problem and its optimum, which is None if it has no solution."""
+def joined_model(rng, path, lead=1):
+    """The problem and its optimum, which is None if it has no solution. The weights of the first
+    part are `lead` times as large."""
     arrays, constraints, terms, costs, loads = [], [], [], [], []
     sign, least = rng.choice([1, -1]), {0: 0}  # the least cost for each load
     while len(arrays) < 5:
@@ -46,7 +48,7 @@ def joined_model(rng, path):
         arrays.append(re.search(r"<array.*</array>", text, re.S)[0])
         constraints.append(re.search(r"<constraints>(.*)</constraints>", text, re.S)[1])
         own = [
-            [rng.randint(-3, 6) for _ in case.domains],
+            [rng.randint(-3, 6) * (1 if costs else lead) for _ in case.domains],
             [rng.randint(0, 3) for _ in case.domains],
         ]
         costs, loads, offers = costs + own[0], loads + own[1], {}
@@ -72,7 +74,7 @@ def joined_model(rng, path):
 
 def check(seed, path, options=None):
     rng = random.Random(seed)
-    problem, optimum = joined_model(rng, path)
+    problem, optimum = joined_model(rng, path, 100 if seed % 4 == 0 else 1)
     text = rng.choice(["default", "vsids", *MIXED])
     if options is None:
         options = any_options(rng) | {"propagation": "gac", "restart_on": "fails"}
@@ -122,6 +124,27 @@ def test_each_lever_keeps_the_optimum_and_helps_to_find_it(lever, yields, tmp_pa
     assert yields[lever] >= 4
 
 
+def test_probes_of_a_leading_term_keep_the_optimum_and_help_to_find_it(yields, tmp_path):
+    options = NONE | {"probing": True, "greedy": 0, "leap": 0}
+    assert sum(check(seed, tmp_path / "m.xml", options) for seed in range(0, 80, 4)) >= 15
+    assert yields["Leading"] >= 3
+
+
+def test_searches_near_the_relaxation_keep_the_optimum(yields, monkeypatch, tmp_path):
+    assumed, search = [], Branching._search
+
+    def noted(lever, arm):
+        assumed.append(lever.goal.main.search.assumptions.any_open())
+        return search(lever, arm)
+
+    monkeypatch.setattr(branching, "cycle", lambda kinds: cycle(["near", "whole"]))
+    monkeypatch.setattr(branching, "FIRST_FREED", 1.0)
+    monkeypatch.setattr(Branching, "_search", noted)
+    options = NONE | {"relaxation": True}
+    assert sum(check(seed, tmp_path / "m.xml", options) for seed in range(40, 52)) >= 9
+    assert sum(assumed) >= 3
+
+
 @pytest.mark.parametrize("name", NEIGHBOURHOODS)
 def test_each_neighbourhood_keeps_the_optimum(name, yields, tmp_path):
     options = NONE | {"neighbourhood": 2, "around": name}
@@ -156,15 +179,5 @@ def test_the_sum_of_a_core_may_narrow_a_variable_that_clauses_watch(yields, tmp_
 
 
 def test_levers_together_keep_the_optimum(yields, tmp_path):
-    end = time.time() + 60 * float(os.environ.get("ARENA_FUZZ_MINUTES", "0"))
     assert sum(check(seed, tmp_path / "m.xml") for seed in range(100, 120)) >= 12
-    seed = first = int(end) * 10**6
-    faults = []
-    for seed in takewhile(lambda _: time.time() < end, count(first)):
-        try:
-            check(seed, tmp_path / "m.xml")
-        except Exception as error:
-            faults.append(seed)
-            print(f"seed {seed}: {error!r}", flush=True)
-    print(f"{seed - first} further models; {dict(yields)}")
-    assert not faults
+    fuzz(check, tmp_path / "m.xml")

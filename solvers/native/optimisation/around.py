@@ -1,14 +1,12 @@
 """Large neighbourhood search."""
 
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterator
-from itertools import islice
 from statistics import median_high
 
-from solvers.configuration.parts import Part
 from solvers.native.optimisation.goal import LARGEST_COPY, Goal
 from solvers.native.optimisation.lever import Lever
 from solvers.native.optimisation.pools import pools
+from solvers.native.portfolio import Choices, descend
 from solvers.native.searcher import Searcher, unless_settled
 from solvers.neighbourhoods import Around, Neighbourhood
 from solvers.neighbourhoods.regions import Scattered
@@ -159,24 +157,15 @@ class Surroundings(Lever):
             pool = [n for n in pool if solution[n] > variables[n].universe.base] or pool
         around.use(pool)
 
-    def _choose(self) -> tuple[Neighbourhood, list[tuple[Policy, int]]]:
+    def _choose(self) -> tuple[Neighbourhood, Choices]:
         """One that does not apply earns nothing, and the policy is asked again."""
-        for neighbourhood, choices in islice(self._draws(), MOST_DRAWS):
-            if neighbourhood.applies():
+        for _ in range(MOST_DRAWS):
+            path, choices = descend(self.goal.configuration.classes["around"], self._policies)
+            if (neighbourhood := self._live[id(path[-1])]).applies():
                 return neighbourhood, choices
             for policy, choice in choices:
                 policy.reward(choice, 0.0)
         return self._live.setdefault(0, Scattered(self._around, self.goal.random)), []
-
-    def _draws(self) -> Iterator[tuple[Neighbourhood, list[tuple[Policy, int]]]]:
-        while True:
-            part: Part = self.goal.configuration.classes["around"]
-            choices = []
-            while part.kind == "policy":
-                policy = self._policies[id(part)]
-                choices.append((policy, policy.choose()))
-                part = part.arms[choices[-1][1]]
-            yield self._live[id(part)], choices
 
     def _differ(self, searcher: Searcher) -> bool:
         """Takes its value from one of the free variables, so that the solution is another."""

@@ -1,5 +1,7 @@
 """Rounds that a linear relaxation prunes and leads."""
 
+from itertools import cycle
+
 import numpy as np
 from librt.vecs import vec
 
@@ -8,17 +10,19 @@ from solvers.native.optimisation.goal import Goal
 from solvers.native.optimisation.lever import Lever
 from solvers.native.searcher import unless_settled
 from solvers.search.relaxation import Relaxation
-from solvers.search.tree import CUT_OFF, EXHAUSTED
+from solvers.search.tree import EXHAUSTED, REFUTED, Arm
 
 IMPORT, ENTRY = 5_000_000, 150  # the work of loading HiGHS, and of making one entry of a row
 MOST_BY_VALUE, MOST_ENTRIES = 150_000, 1_000_000
-FAILS, DIVE = 10, 30
-LEAST_ROUND = 5_000_000  # work
+DIVE = 30  # fails
+LEAST_ROUND, LEAST_CALLS = 5_000_000, 200  # its work, and its calls of the solver
+USELESS = 0.01  # of the gap
+FIRST_FREED, GROWTH = 10.0, 1.5
 
 
 class Branching(Lever):
-    """Dives and rounds of branch and bound take turns. The more of the gap the relaxation closes at
-    the root, the more work it keeps."""
+    """Dives, searches near the best solution and searches of the whole problem take turns. The more
+    of the gap the relaxation closes at the root, the more work it keeps."""
 
     LEAST, MOST = 0.02, 2.0
 
@@ -27,34 +31,70 @@ class Branching(Lever):
         self._columns: dict[int, int] = {}  # by the ids of their variables
         self._constant = self._until = 0
         self._finished = False
+        self._kinds = cycle(["dive", "near", "whole", "near", "near"])
+        self._freed = FIRST_FREED
         self._before = 0  # the least cost when it was set up
         self._root: float | None = None  # the cost of its optimum there
 
     def share(self) -> float:
-        goal = self.goal
         if self._root is None:
             return super().share()
-        whole = (goal.least() + 1 if goal.best is None else goal.best) - self._before
-        closed = max(0.0, min(1.0, (self._root - self._before) / max(1, whole)))
+        closed = self._closed_share()
         return max(self.LEAST, super().share() * min(1.0, 2 * closed), self.MOST * closed**4)
+
+    def _closed_share(self) -> float:
+        goal = self.goal
+        assert self._root is not None
+        whole = (goal.least() + 1 if goal.best is None else goal.best) - self._before
+        return max(0.0, min(1.0, (self._root - self._before) / max(1, whole)))
 
     def step(self) -> None:
         goal, search, relaxation = self.goal, self.goal.main.search, self._relaxation
-        relaxation.diving = not relaxation.diving
-        arm = goal.arms.get(not relaxation.diving) or goal.arms[relaxation.diving]
+        kind = next(self._kinds)
+        relaxation.diving = kind == "dive" or (kind == "near" and goal.best is None)
+        arm = goal.arms.get(kind == "whole") or goal.arms[kind != "whole"]
         unless_settled(search.begin(arm))
-        self._until = goal.work() + max(LEAST_ROUND, int(self.spent / 2))
+        length = int(self.spent / (2 if kind == "whole" else 8))
+        self._until = goal.work() + max(LEAST_ROUND, LEAST_CALLS * self._simplex.each_call, length)
         search.relaxation, relaxation.stale = relaxation, True
         unless_settled(search.settle())
         if self._finished:
             self._root = self._simplex.optimum + self._constant
             goal.relaxed.update((n, self._simplex.point[c]) for n, c in self._columns.items())
-            end, last = CUT_OFF, goal.main.state.failures + DIVE if relaxation.diving else ENDLESS
-            while goal.work() < self._until and end == CUT_OFF and goal.main.state.failures < last:
-                end = goal.main.play_for(arm, FAILS)
-            unless_settled(end != EXHAUSTED)
+            self.retired = goal.best is not None and self._closed_share() < USELESS
+        if self._finished and not self.retired:
+            if kind == "near" and not relaxation.diving:
+                self._search_near(arm)
+            else:
+                self._search(arm)
         search.relaxation = None
         goal.main.restart()
+        search.assumptions.clear()
+
+    def _search(self, arm: Arm) -> int:
+        fails = DIVE if self._relaxation.diving else ENDLESS
+        end = self.goal.main.play_for(arm, fails, self._until)
+        unless_settled(end != EXHAUSTED)
+        return end
+
+    def _search_near(self, arm: Arm) -> None:
+        """RINS (Danna, Rothberg and Le Pape 2005): it assumes what the best solution shares with
+        the optimum, but for some variables that would cost little to change."""
+        goal, search, network = self.goal, self.goal.main.search, self.goal.main.network
+        costs, solution = self._simplex.reduced_costs(), search.solution
+        agreed = [
+            x
+            for n, value in goal.relaxed.items()
+            if n < network.declared and abs(value - solution[n]) < 0.01
+            if (x := network.variables[n]).size > 1 and x.has(solution[n])
+        ]
+        agreed.sort(key=lambda x: (abs(costs[self._columns[x.id]]) + 1e-6) * goal.random.random())
+        goal.meter.note(ENTRY * len(goal.relaxed))
+        for x in reversed(agreed[int(self._freed) :]):
+            search.assumptions.add(x, -ENDLESS, solution[x.id])
+            search.assumptions.add(x, solution[x.id], ENDLESS)
+        self._freed *= GROWTH if self._search(arm) == REFUTED else 1 / GROWTH
+        self._freed = max(1.0, min(self._freed, len(self._columns)))
 
     def set_up(self) -> None:
         from solvers.native.optimisation.linearising import linearise

@@ -6,7 +6,6 @@ from solvers.native.optimisation.goal import Goal
 
 STEP = 6000  # the work of the interpreted code around one search
 PATIENCE = 2_000_000  # work
-TRIAL = 4  # steps, if they are long
 DECAY = 1.5
 UNSOLVED = 0.4  # what is left of a share while there is no solution
 
@@ -17,6 +16,7 @@ class Lever:
     `rate` is how much it has improved the solution lately, for each unit of work."""
 
     LEAST, MOST = 0.03, 1.0
+    TRIAL = 4  # its patience in steps, if they are long
     PROGRESS = 0.1  # of the gap: what counts as a yield from the dual side
 
     def __init__(self, goal: Goal, set_up_work: float) -> None:
@@ -41,7 +41,8 @@ class Lever:
 
     def freshness(self) -> float:
         """1 just after a yield, and towards 0 without."""
-        patience = PATIENCE + (self._set_up_work or 0) + TRIAL * self.spent / max(1, self.steps)
+        trial = self.TRIAL * self.spent / max(1, self.steps)
+        patience = PATIENCE + (self._set_up_work or 0) + trial
         return (self.luck + patience) / (self.spent + patience)
 
     def share(self) -> float:

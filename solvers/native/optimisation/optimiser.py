@@ -46,12 +46,13 @@ class Optimiser:
         from solvers.native.optimisation.branching import Branching
         from solvers.native.optimisation.cores import Cores
         from solvers.native.optimisation.goal import LARGEST_COPY
-        from solvers.native.optimisation.probing import Probing
+        from solvers.native.optimisation.probing import Leading, Probing
 
         goal, options = self.goal, self.goal.options
         summed = len(goal.terms.weights) > 1
         wanted: list[tuple[object, Callable[[Goal], Lever]]] = [
             (options.relaxation, Branching),
+            (options.probing, Leading),
             (options.neighbourhood, Surroundings),
             (options.cores and summed and goal.copy_work < LARGEST_COPY, Cores),
             (options.probing, Probing),

@@ -28,7 +28,7 @@ class Simplex:
             np.asarray(part)[starts[0] :] for part in (matrix.indices, matrix.entries)
         )
         count, size = len(starts) - 1, len(costs)
-        self._each_call = 8000 + 20 * (count + size) + 2 * len(indices)
+        self.each_call = 8000 + 20 * (count + size) + 2 * len(indices)
         self._each_pivot = 400 + 50 * isqrt(count) + 8 * len(indices) // count
         highs.setOptionValue("output_flag", False)
         highs.setOptionValue("threads", 1)
@@ -61,7 +61,7 @@ class Simplex:
             highs.changeColsBounds(len(columns), columns, low, high)
         highs.run()
         info, status = highs.getInfo(), highs.getModelStatus()
-        self.meter.spend(self._each_call + self._each_pivot * max(0, info.simplex_iteration_count))
+        self.meter.spend(self.each_call + self._each_pivot * max(0, info.simplex_iteration_count))
         if status == _STATUS.kInfeasible:
             _, found, ray = highs.getDualRay()  # type: ignore[attr-defined]
             self.multipliers = ray.tolist()
@@ -74,6 +74,9 @@ class Simplex:
             return "unfinished"
         self.point, self.optimum = solution.col_value, info.objective_function_value
         return "optimal"
+
+    def reduced_costs(self) -> list[float]:
+        return self._highs.getSolution().col_dual
 
 
 def _sides(limits: NDArray[np.int64]) -> NDArray[np.float64]:

@@ -87,9 +87,7 @@ def _(p: Equal, x: Variable, upper: bool) -> Iterator[Implied]:
 @implied.register
 def _(p: Arcs, x: Variable, upper: bool) -> Iterator[Implied]:
     """They hold throughout a neighbourhood, which nothing learnt from them outlasts."""
-    links, at = p._links.items, p._firsts[2 * x.id + (not upper)]
-    while at >= 0:
-        y, gap, at = p.queue.variables[links[at + 1]], links[at + 2], links[at + 3]
+    for y, gap in p.at(x, not upper):
         yield Implied([_before(x, gap, y) if upper else _before(y, gap, x)])
 
 
