@@ -4,8 +4,8 @@ python -m benchmarks.optimisation OFFICIAL --out DIR [--sets cop25 ...] [--entra
 
 OFFICIAL holds `cop25/`, `cop23/`, `models/` and `expected.csv`. Each set has its own results folder
 in DIR, and a second call resumes. Native runs are charged their start-up. The set `all` gives every
-file 2 s, for `default` alone. An entrant such as `no-cores` is `default` without that option. A
-fault of ours makes the exit status 1.
+file 2 s, for `default` alone. The set `levers` has the tuning families of the other sets, for
+`default` with and without each lever. A fault of ours makes the exit status 1.
 """
 
 import argparse
@@ -19,10 +19,16 @@ from benchmarks import corpus
 from harness.experiment import Experiment
 from harness.runner import run_experiment
 from harness.store import load
+from harness.store.records import family_of
 
-LIMITS_S = {"cop25": 20.0, "models": 10.0, "cop23": 20.0, "long": 240.0, "all": 2.0}
-WITHOUT = {"no-neighbourhood": {"neighbourhood": 0}}
-WITHOUT |= {f"no-{option}": {option: False} for option in ("probing", "cores", "relaxation")}
+LIMITS_S = {"cop25": 20.0, "models": 10.0, "cop23": 20.0, "long": 240.0, "all": 2.0, "levers": 5.0}
+WITHOUT: dict[str, dict[str, object]] = {
+    "no-neighbourhoods": {"neighbourhood": 0},
+    "only-rand": {"around": "rand"},
+    **{f"no-{option}": {option: False} for option in ("probing", "cores", "relaxation")},
+    "no-scouts": {"scout_after": 0},
+}
+OURS_ONLY = {"all": [corpus.OURS], "levers": [corpus.OURS, *WITHOUT]}
 
 
 def instances(official: Path, name: str) -> pd.DataFrame:
@@ -31,6 +37,10 @@ def instances(official: Path, name: str) -> pd.DataFrame:
     rows["sample"] = pd.read_csv(official / "expected.csv")["sample"]
     if name == "all":
         return rows
+    if name == "levers":
+        rows = pd.concat(instances(official, one) for one in ("cop25", "cop23", "models"))
+        halves = [corpus.half_of(family_of(Path(file).name)) for file in rows["file"]]
+        return rows[np.array(halves) == "tuning"]
     if name == "long":
         both = pd.concat(instances(official, track) for track in ("cop25", "cop23"))
         return both[_places(both)[0] == 1].iloc[::4]
@@ -94,7 +104,7 @@ def main() -> None:
     faulty = False
     for name in options.sets:
         expected = instances(options.official, name)
-        entrants = [corpus.OURS] if name == "all" else options.entrants
+        entrants = OURS_ONLY.get(name, options.entrants)
         run_experiment(experiment(expected, entrants, LIMITS_S[name]), options.out / name)
         runs = corpus.runs_in(options.out / name, expected)
         show(name, runs)
