@@ -149,6 +149,7 @@ def test_bad_input_is_refused(source, options, message):
         survey(load(source), **options)
 
 
+@pytest.mark.slow
 def test_the_quick_density_study_comes_near_the_papers_table(tmp_path, compiled):
     run_study("density-of-states", tmp_path, quick=True, jobs=2)
     rows = json.loads((tmp_path / "study.json").read_text())["table_2"]

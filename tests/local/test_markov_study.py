@@ -23,6 +23,7 @@ def study(tmp_path, monkeypatch, compiled):
     return run
 
 
+@pytest.mark.slow
 def test_the_study_shows_starving_and_compares_the_selectors(study, tmp_path, monkeypatch):
     monkeypatch.setattr(hidden_markov, "RACED", hidden_markov.RACED[:3:2])
     found = study(formulas=1, seeds=2, checks=20_000, cpu_s=0.002)

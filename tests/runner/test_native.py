@@ -116,6 +116,7 @@ for _ in sys.stdin:
 """
 
 
+@pytest.mark.slow
 def test_twenty_kills_and_a_resume_give_the_rows_of_an_undisturbed_run(bench, counted):
     expected, dice = counted(seeds=40), random.Random(1)
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
@@ -140,6 +141,7 @@ def test_twenty_kills_and_a_resume_give_the_rows_of_an_undisturbed_run(bench, co
 LOOPBACK = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard"]
 
 
+@pytest.mark.slow
 def test_a_dask_worker_killed_midway_changes_no_row(bench, counted):
     distributed = pytest.importorskip("distributed")
     expected = counted(seeds=25)

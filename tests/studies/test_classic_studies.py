@@ -165,6 +165,7 @@ def test_the_thesis_study_reports_what_its_runs_show(monkeypatch, tmp_path):
 
 
 @pytest.mark.skipif(not is_compiled(), reason="needs the compiled engine")
+@pytest.mark.slow
 def test_the_thesis_study_runs_and_trains(monkeypatch, tmp_path):
     def small(model, seed=0, **parameters):
         return specs(model, n=8, m=4, seed=seed, **parameters)
@@ -232,6 +233,7 @@ def test_each_seed_of_a_random_choice_is_an_entrant(tmp_path):
 
 
 @pytest.mark.skipif(not is_compiled(), reason="needs the compiled engine")
+@pytest.mark.slow
 def test_the_neural_network_study_runs_from_instances_to_figures(monkeypatch, tmp_path):
     monkeypatch.setattr(output, "FIGURE_FORMATS", ["svg"])
     files = written(tmp_path / "mine", specs("colouring", n=9, m=3, kappa=1, count=2))

@@ -141,6 +141,7 @@ def test_a_bad_study_is_refused_before_it_runs(tmp_path, name, limit, message):
         run_study(name, tmp_path / "study", ["suite"], limit)
 
 
+@pytest.mark.slow
 def test_the_study_runs_on_the_engine_and_resumes(tmp_path, monkeypatch):
     pigeons = "".join(f"<args> x[{a}] x[{b}] </args>" for a, b in combinations(range(7), 2))
     (tmp_path / "pigeons.xml").write_text(

@@ -339,6 +339,7 @@ def test_a_suite_that_no_run_solves_is_named_as_the_cause(small, tmp_path):
         train("grid", small(1, limits={"nodes": 1}), tmp_path / "hh.json", quiet=True)
 
 
+@pytest.mark.slow
 def test_an_interrupted_training_keeps_its_runs(tmp_path, request):
     (tmp_path / "e.toml").write_text(dict(blocks("docs/guides/training.md"))["toml"])
     words = ["train", "evolution", "e.toml", "--out", "hh.json", "--set", "population=2"]

@@ -299,6 +299,7 @@ def check_sample(rho, row, shown):
     assert own == pytest.approx(value(rho), abs=0.001)
 
 
+@pytest.mark.slow
 def test_every_number_leads_to_exactly_what_it_counts(results, read, page_of, tmp_path):
     known = tmp_path / "known.csv"
     known.write_text("instance,objective\n" + "".join(f"{k},{v}\n" for k, v in KNOWN.items()))
