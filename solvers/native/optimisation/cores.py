@@ -10,7 +10,7 @@ from solvers.engine.network import Network
 from solvers.engine.universe import Universe
 from solvers.engine.variable import Variable
 from solvers.native.optimisation.goal import Goal
-from solvers.native.optimisation.lever import Lever
+from solvers.native.optimisation.lever import PATIENCE, Lever
 from solvers.native.optimisation.terms import LARGEST
 from solvers.native.searcher import Searcher, unless_settled
 from solvers.propagators.linear import Linear
@@ -18,6 +18,9 @@ from solvers.search.tree import CUT_OFF, EXHAUSTED, REFUTED, SOLVED
 
 FAILS, TRIMMING_FAILS = 200, 10
 STUCK = 5  # rounds with neither a core nor a solution, after which it takes the next stratum
+WAIT = 3  # in what a copy costs
+PROMISING = 0.5  # the part of the gap that it must close to keep all of its share
+UNPROMISING = 0.1  # what is left of that if it closes none
 TERM = 60  # the work of assuming one
 
 
@@ -48,10 +51,19 @@ class Cores(Lever):
     _copy: Searcher
 
     def __init__(self, goal: Goal) -> None:
-        super().__init__(goal, goal.copy_work)
+        super().__init__(goal, WAIT * goal.copy_work)
         self.terms: list[Term] = []
         self.bound = self._stratum = self._stuck = 0
+        self._before = 0  # the bound that takes no core
         self._cores: list[tuple[list[Term], int, int]] = []  # with the weight and the least sum
+
+    def share(self) -> float:
+        """Cores pay by ending the search, so a bound that stays far off is worth little."""
+        if self.spent < PATIENCE:
+            return super().share()
+        whole = self.goal.least() + self.goal.gap() + 1 - self._before
+        closed = (self.bound - self._before) / max(1, whole)
+        return max(self.LEAST, super().share() * max(UNPROMISING, min(1.0, closed / PROMISING)))
 
     def step(self) -> None:
         copy = self._copy
@@ -76,6 +88,7 @@ class Cores(Lever):
         for number, weight in weights.items():
             term = Term(network.variables[number], 1 if weight > 0 else -1, abs(weight), 0)
             self.terms.append(term)
+        self._before = self.bound + sum(term.weight * term.least() for term in self.terms)
         self._stratum = (max(term.weight for term in self.terms) + 1) // 2
         self._copy = self._searcher(network)
 

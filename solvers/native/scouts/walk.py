@@ -18,6 +18,7 @@ LEAST_SHARE = 0.03
 SETUP_SHARE = 0.3
 NEEDY = 10  # how much slower the share shrinks while an objective has no value at all
 NEEDY_SETUP = 2
+UNTRIED = 0.2  # what is left of a share while others have found solutions and it has not
 
 
 class Walk:
@@ -32,7 +33,7 @@ class Walk:
         self._graph = Graph(self._meter)
         variables = network.variables[: network.declared]
         self._setup = Setup(problem, variables, self._graph, random.getrandbits(62))
-        self._ready = self.given_up = False
+        self._ready = self._has_found = self.given_up = False
         self._left_at = self._meter.checks - head_start // 2
         self._credit = self._vain = 0.0
         self._attempts = self._attempt_ends = 0
@@ -57,10 +58,11 @@ class Walk:
     def _share(self) -> float:
         judge = self._judge
         needy = judge.search.objective is not None and not judge.solutions
+        most = UNTRIED if judge.solutions and not self._has_found else 1.0
         if not (self._ready or needy):
-            return SETUP_SHARE
+            return most * SETUP_SHARE
         patience = self._head_start * (1 if not needy else NEEDY if self._ready else NEEDY_SETUP)
-        return max(LEAST_SHARE, (patience / (patience + self._vain)) ** 2)
+        return max(LEAST_SHARE, most * (patience / (patience + self._vain)) ** 2)
 
     def _prepare(self) -> None:
         try:
@@ -79,7 +81,7 @@ class Walk:
         self._meter.spend((search.graph.work - began) // WORK_PER_CHECK + 1)
         if search.solutions > found:
             confirmed = judge.confirm(zip(self._setup.searched, search.solution, strict=True))
-            self._known = judge.solutions
+            self._known, self._has_found = judge.solutions, self._has_found or confirmed
             self._attempt_ends = search.graph.work + self._length() if confirmed else 0
 
     def _length(self) -> int:
