@@ -39,8 +39,7 @@ def instances(official: Path, name: str) -> pd.DataFrame:
         return rows
     if name == "levers":
         rows = pd.concat(instances(official, one) for one in ("cop25", "cop23", "models"))
-        halves = [corpus.half_of(family_of(Path(file).name)) for file in rows["file"]]
-        return rows[np.array(halves) == "tuning"]
+        return rows[rows["file"].map(family_of).map(corpus.half_of) == "tuning"]
     if name == "long":
         both = pd.concat(instances(official, track) for track in ("cop25", "cop23"))
         return both[_places(both)[0] == 1].iloc[::4]
@@ -99,12 +98,12 @@ def main() -> None:
     parser.add_argument("official", type=Path)
     parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("--sets", nargs="+", choices=LIMITS_S, default=list(LIMITS_S))
-    parser.add_argument("--entrants", nargs="+", default=corpus.ENTRANTS)
+    parser.add_argument("--entrants", nargs="+")
     options = parser.parse_args()
     faulty = False
     for name in options.sets:
         expected = instances(options.official, name)
-        entrants = OURS_ONLY.get(name, options.entrants)
+        entrants = options.entrants or OURS_ONLY.get(name, corpus.ENTRANTS)
         run_experiment(experiment(expected, entrants, LIMITS_S[name]), options.out / name)
         runs = corpus.runs_in(options.out / name, expected)
         show(name, runs)

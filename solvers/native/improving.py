@@ -10,7 +10,7 @@ from solvers.configuration.options import Options
 from solvers.search.incumbent import Guided
 from solvers.search.tree import Arm, Search
 
-EAGER, STILL_GREEDY = 6, 0.25  # without a solution: after so many rounds, what is left of `greedy`
+STILL_GREEDY = 0.25  # what is left of `greedy` while it is stuck
 
 
 class Improver:
@@ -26,16 +26,14 @@ class Improver:
         self.cost: int | None = None
         self.afresh = False  # the next search ignores the solution, since it aims far from it
         self.step = self._streak = 0
-        self._rounds = 0
+        self.stuck = False  # a first solution is hard to find
         self._guide, self._generous = (Guided(search, self._signs(slopes, way)) for way in (1, -1))
 
     def guided(self, arm: Arm) -> Arm:
-        """The arm for the next round, with the objective's say in its values. Where a first
-        solution is hard to find, the terms' worse bounds leave the most room for one."""
-        self._rounds += 1
+        """The arm for the next round, with the objective's say in its values. While it is stuck,
+        the terms' worse bounds leave the most room for a solution."""
         draw, greedy = self.random.random(), self.options.greedy
-        stuck = self.cost is None and self._rounds > EAGER
-        guide = self._generous if stuck and draw > STILL_GREEDY * greedy else self._guide
+        guide = self._generous if self.stuck and draw > STILL_GREEDY * greedy else self._guide
         guide.greedy = draw < greedy
         guide.saving = self.options.saving and self.cost is not None and not self.afresh
         guide.order = arm.values
@@ -51,9 +49,8 @@ class Improver:
         """The search has a new solution, and must now do better."""
         cost = self.sign * self.search.solution[self.objective.id]
         gain = 1 if self.cost is None else self.cost - cost
-        self.cost = cost
+        self.cost, self.stuck, self._generous.greedy = cost, False, False
         self._guide.saving = self._generous.saving = self.options.saving
-        self._generous.greedy = False
         self._streak = self._streak + 1 if gain >= self.step else 0
         self.step = 2 * max(0, gain) if 0 < self.options.leap <= self._streak else 0
         self.require(cost - 1)

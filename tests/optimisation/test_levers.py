@@ -19,7 +19,9 @@ from solvers.native.optimisation import branching
 from solvers.native.optimisation.branching import Branching
 from solvers.native.optimisation.lever import Lever
 from solvers.native.optimisation.simplex import Simplex
+from solvers.native.searcher import Searcher
 from solvers.outcome import Budget, Status
+from solvers.search.tree import CUT_OFF
 from tests.fuzzing import fuzz
 from tests.random_models import random_case, spaced, tag
 from tests.random_options import MIXED, NEIGHBOURHOODS, any_options
@@ -77,10 +79,10 @@ def check(seed, path, options=None):
     problem, optimum = joined_model(rng, path, 100 if seed % 4 == 0 else 1)
     text = rng.choice(["default", "vsids", *MIXED])
     if options is None:
-        options = any_options(rng) | {"propagation": "gac", "restart_on": "fails"}
+        options = any_options(rng) | {"propagation": "gac", "restart_on": "fails", "cutoff": 1}
     else:
         text = rng.choice(["vsids", *MIXED])
-    configuration = configure(text, inherited=options | {"cutoff": 1, "head_start": 0})
+    configuration = configure(text, inherited={"cutoff": 1} | options | {"head_start": 0})
 
     def heard(values, objective):
         assert verify(problem, values) is None
@@ -128,6 +130,20 @@ def test_probes_of_a_leading_term_keep_the_optimum_and_help_to_find_it(yields, t
     options = NONE | {"probing": True, "greedy": 0, "leap": 0}
     assert sum(check(seed, tmp_path / "m.xml", options) for seed in range(0, 80, 4)) >= 15
     assert yields["Leading"] >= 3
+
+
+def test_rounds_that_their_work_cuts_short_keep_the_optimum(yields, monkeypatch, tmp_path):
+    play, ends = Searcher.play, Counter()
+
+    def hurried(searcher, arm, limits, until=None):
+        end = play(searcher, arm, limits, searcher.work() + 300 + searcher.work() // 20)
+        ends[arm.clauses] += end == CUT_OFF and searcher.state.failures < limits()[1]
+        return end
+
+    monkeypatch.setattr(Searcher, "play", hurried)
+    options = {"probing": True, "neighbourhood": 2, "cutoff": 1000}
+    assert sum(check(seed, tmp_path / "m.xml", options) for seed in range(60, 72)) >= 9
+    assert ends[False] and ends[True]
 
 
 def test_searches_near_the_relaxation_keep_the_optimum(yields, monkeypatch, tmp_path):

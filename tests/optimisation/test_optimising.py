@@ -13,6 +13,7 @@ from harness.experiment import Experiment
 from harness.runner import run_experiment
 from harness.solve import solve as solve_file
 from harness.store import load
+from harness.xcsp import read
 from solvers.configuration import configure
 from solvers.engine.meter import Meter
 from solvers.engine.queue import Queue
@@ -26,6 +27,7 @@ from solvers.model.problem import Objective, Problem
 from solvers.native import searcher, solve
 from solvers.native.optimisation.around import Surroundings
 from solvers.native.optimisation.cores import Cores
+from solvers.native.optimisation.probing import Leading
 from solvers.native.optimisation.terms import terms_of
 from solvers.outcome import Budget, Status
 from solvers.posting import build
@@ -264,3 +266,45 @@ def test_costly_clauses_do_not_keep_the_levers_waiting(tmp_path, monkeypatch):
     monkeypatch.setattr(searcher, "COSTLY", 0)
     configuration = configure("vsids", options=NONE | {"probing": True, "cutoff": 10**6})
     assert solve_file(path, configuration, check_limit=300_000).outcome.restarts > 0
+
+
+def pigeons(tmp_path, domain, more, goal):
+    """Twelve pigeons that may use the holes up to z + 2: proving z < 9 wrong takes for ever."""
+    apart = "".join(
+        f"<intension>ne(x[{i}],x[{j}])</intension>" for i in range(12) for j in range(i)
+    )
+    holes = "".join(f"<intension>le(x[{i}],add(z,2))</intension>" for i in range(12))
+    (tmp_path / "p.xml").write_text(
+        f"""<instance format="XCSP3" type="COP"><variables><var id="z">{domain}</var>
+        <array id="x" size="[12]">0..11</array></variables>
+        <constraints>{apart}{holes}{more}</constraints>
+        <objectives><minimize type="sum">{goal}</minimize></objectives></instance>"""
+    )
+    return read(tmp_path / "p.xml")
+
+
+@pytest.mark.parametrize(("rounds", "found"), [(6, True), (10**9, False)])
+def test_without_a_solution_terms_try_their_worse_bounds(rounds, found, monkeypatch, tmp_path):
+    monkeypatch.setattr("solvers.native.optimisation.optimiser.STUCK", rounds)
+    problem = pigeons(tmp_path, "7..9", "", "<list>z x[0]</list><coeffs>2 1</coeffs>")
+    options = {"greedy": 1, "probing": False, "cores": False, "relaxation": False}
+    outcome = solve(problem, configure("dom+min", options=options), budget=Budget(nodes=3000))
+    assert (outcome.objective is not None) == found
+
+
+def test_a_leading_term_is_probed_past_a_value_that_is_refuted(monkeypatch, tmp_path):
+    aims, probe = [], Leading.probe
+
+    def noted(lever, x, low, high, fails):
+        aims.append(low)
+        return probe(lever, x, low, high, fails)
+
+    monkeypatch.setattr(Leading, "probe", noted)
+    monkeypatch.setattr(Leading, "share", lambda lever: 1000)
+    odd = "".join(f"<intension>imp(eq(z,39),{op}(x[0],x[1]))</intension>" for op in ("lt", "gt"))
+    goal = "<list>z x[0] x[1]</list><coeffs>1000 1 1</coeffs>"
+    options = {"greedy": 0, "leap": 0, "cutoff": 1, "head_start": 0, "neighbourhood": 0}
+    options |= {"cores": False, "relaxation": False}
+    configuration = configure("dom+max", options=options)
+    solve(pigeons(tmp_path, "7..40", odd, goal), configuration, budget=Budget(nodes=1500))
+    assert aims.count(39) == 1 and min(aims) < 20

@@ -36,6 +36,9 @@ class Branching(Lever):
         self._before = 0  # the least cost when it was set up
         self._root: float | None = None  # the cost of its optimum there
 
+    def is_ready(self) -> bool:
+        return self._root is None or self.goal.best is None or self._closed_share() >= USELESS
+
     def share(self) -> float:
         if self._root is None:
             return super().share()
@@ -52,7 +55,7 @@ class Branching(Lever):
         goal, search, relaxation = self.goal, self.goal.main.search, self._relaxation
         kind = next(self._kinds)
         relaxation.diving = kind == "dive" or (kind == "near" and goal.best is None)
-        arm = goal.arms.get(kind == "whole") or goal.arms[kind != "whole"]
+        arm = goal.arm(kind == "whole")
         unless_settled(search.begin(arm))
         length = int(self.spent / (2 if kind == "whole" else 8))
         self._until = goal.work() + max(LEAST_ROUND, LEAST_CALLS * self._simplex.each_call, length)
@@ -61,8 +64,7 @@ class Branching(Lever):
         if self._finished:
             self._root = self._simplex.optimum + self._constant
             goal.relaxed.update((n, self._simplex.point[c]) for n, c in self._columns.items())
-            self.retired = goal.best is not None and self._closed_share() < USELESS
-        if self._finished and not self.retired:
+        if self._finished and self.is_ready():
             if kind == "near" and not relaxation.diving:
                 self._search_near(arm)
             else:
@@ -80,19 +82,18 @@ class Branching(Lever):
     def _search_near(self, arm: Arm) -> None:
         """RINS (Danna, Rothberg and Le Pape 2005): it assumes what the best solution shares with
         the optimum, but for some variables that would cost little to change."""
-        goal, search, network = self.goal, self.goal.main.search, self.goal.main.network
-        costs, solution = self._simplex.reduced_costs(), search.solution
+        goal, network = self.goal, self.goal.main.network
+        costs, solution = self._simplex.reduced_costs(), goal.main.search.solution
         agreed = [
             x
             for n, value in goal.relaxed.items()
-            if n < network.declared and abs(value - solution[n]) < 0.01
+            if n < network.declared and abs(value - int(solution[n])) < 0.01
             if (x := network.variables[n]).size > 1 and x.has(solution[n])
         ]
         agreed.sort(key=lambda x: (abs(costs[self._columns[x.id]]) + 1e-6) * goal.random.random())
         goal.meter.note(ENTRY * len(goal.relaxed))
         for x in reversed(agreed[int(self._freed) :]):
-            search.assumptions.add(x, -ENDLESS, solution[x.id])
-            search.assumptions.add(x, solution[x.id], ENDLESS)
+            goal.assume(x, solution[x.id], solution[x.id])
         self._freed *= GROWTH if self._search(arm) == REFUTED else 1 / GROWTH
         self._freed = max(1.0, min(self._freed, len(self._columns)))
 

@@ -7,7 +7,9 @@ from random import Random
 
 from solvers.classic.posting.structure import Structure
 from solvers.configuration import Configuration
+from solvers.engine.history import ENDLESS
 from solvers.engine.network import Network
+from solvers.engine.variable import Variable
 from solvers.model.constraint import Extension, Group
 from solvers.native.optimisation.terms import Terms
 from solvers.native.searcher import Searcher, unless_settled
@@ -56,6 +58,17 @@ class Goal:
 
     def work(self) -> int:
         return self.main.work()
+
+    def arm(self, learns: bool) -> Arm:
+        """Of this kind, if there is one."""
+        return self.arms.get(learns) or self.arms[not learns]
+
+    def assume(self, x: Variable, low: int, high: int) -> None:
+        """In the main search, until its assumptions are cleared."""
+        if high < x.hi:
+            self.main.search.assumptions.add(x, -ENDLESS, high)
+        if low > x.lo:
+            self.main.search.assumptions.add(x, low, ENDLESS)
 
     def prove(self, least: int) -> None:
         x = self.improver.objective

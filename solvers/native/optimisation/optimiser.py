@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from solvers.native.optimisation.lever import Lever
 
 AHEAD, FAVOUR = 10, 3  # a lever that gains so much faster than the others gets so much more work
+STUCK = 6  # rounds without a solution
 
 
 class Optimiser:
@@ -38,7 +39,7 @@ class Optimiser:
         self.goal = Goal(main, structure, configuration, terms, slopes, random, self._note)
         self.duals: list[tuple[float, int]] = []
         self.on_dual: Callable[[int], None] | None = None
-        self._turn_ended = 0
+        self._turn_ended = self._rounds = 0
 
     @cached_property
     def levers(self) -> list["Lever"]:
@@ -67,6 +68,8 @@ class Optimiser:
         """At the root, after a round of this arm."""
         goal = self.goal
         goal.arms[arm.clauses], work = arm, goal.work() - self._turn_ended
+        self._rounds += 1
+        goal.improver.stuck = goal.best is None and self._rounds >= STUCK
         self._note(goal.least())
         for lever in self.levers:
             lever.take_turn(work * self._favour(lever))

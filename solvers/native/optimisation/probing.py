@@ -1,6 +1,5 @@
 """Short searches that assume a better objective, or a better value of its leading term."""
 
-from collections.abc import Iterable
 from heapq import nlargest
 from statistics import median_low
 
@@ -27,13 +26,11 @@ class Probes(Lever):
         super().__init__(goal, 300_000)
         self._by_kind = Thompson(2, goal.random)  # rounds that learn no clauses, and those that do
 
-    def probe(self, x: Variable, spans: Iterable[tuple[int, int]], fails: int) -> int:
+    def probe(self, x: Variable, low: int, high: int, fails: int) -> int:
         goal, search, best = self.goal, self.goal.main.search, self.goal.best
-        learns = bool(self._by_kind.choose())
-        arm = goal.arms.get(learns) or goal.arms[not learns]
+        arm = goal.arm(bool(self._by_kind.choose()))
         unless_settled(search.begin(arm))
-        for span in spans:
-            search.assumptions.add(x, *span)
+        goal.assume(x, low, high)
         goal.improver.afresh = goal.random.random() < self.AFRESH
         end = goal.main.play_for(arm, fails)
         goal.improver.afresh = False
@@ -71,8 +68,8 @@ class Probing(Probes):
 
     def _aim(self, cost: int) -> int:
         improver = self.goal.improver
-        span = (-ENDLESS, cost) if improver.sign > 0 else (-cost, ENDLESS)
-        return self.probe(improver.objective, [span], FAILS)
+        low, high = (-ENDLESS, cost) if improver.sign > 0 else (-cost, ENDLESS)
+        return self.probe(improver.objective, low, high, FAILS)
 
 
 class Leading(Probes):
@@ -99,13 +96,15 @@ class Leading(Probes):
         aim = goal.main.search.solution[x.id] + (-self._stride if weight > 0 else self._stride)
         aim = max(x.lo, min(aim, x.hi))
         value = x.previous(aim + 1) if weight > 0 else x.next(aim - 1)
-        self.probe(x, [(-ENDLESS, value), (value, ENDLESS)], FAILS * luby(self._misses + 1))
+        end = self.probe(x, value, value, FAILS * luby(self._misses + 1))
         won = goal.best != best
+        if end == REFUTED and not won:  # after a solution, it may be a leap that refutes it
+            unless_settled(x.remove(value) and goal.main.search.settle())
         self._stride = 2 * self._stride if won else max(1, self._stride // 2)
         self._misses = 0 if won else self._misses + 1
 
     def _leaders(self) -> list[tuple[Variable, int]]:
-        solution, enough = self.goal.main.search.solution, LEADS * self.goal.gap()
+        solution, enough = self.goal.main.search.solution, int(LEADS * self.goal.gap())
         return [
             (x, weight)
             for x, weight in self._heavy
