@@ -19,7 +19,10 @@ def command(
     quick: Annotated[
         bool, typer.Option("--quick", help="A small sample at a short limit: under five minutes.")
     ] = False,
-    seeds: Annotated[int, typer.Option(min=1, help="How many seeds to average over.")] = 1,
+    seeds: Annotated[
+        int | None,
+        typer.Option(min=1, help="How many seeds to average over. Default: the study's."),
+    ] = None,
     out: Annotated[Path | None, typer.Option(help="Default: results/NAME.")] = None,
     jobs: Annotated[int | None, typer.Option(min=1, help="Runs at a time.")] = None,
 ) -> None:

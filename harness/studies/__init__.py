@@ -23,7 +23,7 @@ def run_study(
     time_limit: float | None = None,
     *,
     quick: bool = False,
-    seeds: int = 1,
+    seeds: int | None = None,
     jobs: int | None = None,
 ) -> str:
     """Runs or resumes a study, writes its tables and figures to `out`, and returns it as text."""

@@ -14,7 +14,7 @@ class Request:
     suite: Sequence[str]
     time_limit: float | None
     quick: bool
-    seeds: int
+    seeds: int | None  # None leaves that to the study
     jobs: int | None
 
     def __post_init__(self) -> None:

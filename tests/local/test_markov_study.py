@@ -15,9 +15,9 @@ def study(tmp_path, monkeypatch, compiled):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(output, "FIGURE_FORMATS", ["svg"])
 
-    def run(*suite, **sizes):
+    def run(*suite, seeds=None, **sizes):
         monkeypatch.setattr(hidden_markov, "QUICK", hidden_markov.QUICK._replace(**sizes))
-        run_study("hidden-markov", "out", suite, quick=True, jobs=2)
+        run_study("hidden-markov", "out", suite, quick=True, seeds=seeds, jobs=2)
         return json.loads((tmp_path / "out/study.json").read_text())
 
     return run
@@ -51,12 +51,13 @@ def test_it_takes_files_and_a_users_domain_and_checks_stored_runs(study, tmp_pat
     lowest = {row["instance"]: row["lowest"] for row in found["domains"]}
     assert (lowest["a"], lowest["five"]) == (140, 0)
     assert "On b, 13 runs found no solution" in found["conclusions"][0]
+    assert "With 1 seed, " in found["conclusions"][-1]
     assert "Partition: five" in {row["instance"] for row in found["starving"]}
 
     path = min(tmp_path.glob("out/domain-runs/*.json"))
     path.write_text(json.dumps(json.loads(path.read_text()) | {"cost": -1}))
     with pytest.raises(InputError, match=f"{path.name}: .*claim the cost -1"):
-        study(*suite)
+        study(*suite, seeds=1)
 
 
 def test_a_folder_is_sorted_into_csps_and_other_instances(tmp_path):

@@ -224,7 +224,7 @@ class Notebook:
 
 
 def refuse_options(request: Request) -> None:
-    if request.time_limit is not None or request.seeds != 1:
+    if request.time_limit is not None or request.seeds not in (None, 1):
         raise InputError(
             "this study counts checks, with its own seeds: drop --time-limit and --seeds"
         )

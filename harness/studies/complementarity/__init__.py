@@ -27,11 +27,12 @@ QUICK_INSTANCES, QUICK_CPU_S = 12, 0.25
 
 def run(request: Request) -> str:
     out, suite, time_limit = request.out, request.suite, request.time_limit
+    seeds = request.seeds or 1
     if time_limit is None:
         if suite and not request.quick:
             raise InputError("say how many CPU seconds a run gets, with --time-limit")
         time_limit = QUICK_CPU_S if request.quick else DEMO_CPU_S
-    experiment = standalone(suite or [str(DEMO_SUITE)], time_limit, request.seeds)
+    experiment = standalone(suite or [str(DEMO_SUITE)], time_limit, seeds)
     require_compiled()  # refusals come before the folder is made
     if len(find_sources(experiment)) > QUICK_INSTANCES and request.quick:
         experiment = experiment.model_copy(update={"sample": QUICK_INSTANCES})
@@ -42,7 +43,7 @@ def run(request: Request) -> str:
     paper, arms = (kept(screening, names, experiment) for names in (HEURISTICS, ARMS))
     say(PRIMARY)
     for title, part in ("The paper's heuristics", paper), ("The other arms", arms):
-        say(" ".join([f"{title}.", part.words, *power_in_words(part.grid, request.seeds)]))
+        say(" ".join([f"{title}.", part.words, *power_in_words(part.grid, seeds)]))
 
     stages = Stages(paper.experiment, out, request.jobs)
     pairs = extreme_pairs(stages.run().grid)

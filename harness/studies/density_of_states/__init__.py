@@ -25,7 +25,7 @@ def run(request: Request) -> str:
         )
     claim(request.out)
     sizes = QUICK if request.quick else FULL
-    if request.seeds > 1:
+    if request.seeds:
         sizes = sizes._replace(instances=request.seeds)
     with ProcessPoolExecutor(request.jobs, get_context("fork")) as pool:
         surveys = pool.map(partial(_survey, sizes), CLASSES)

@@ -44,7 +44,7 @@ STARVED = "100.10.20%.25%"  # over-constrained, so that a search never ends
 
 def run(request: Request) -> str:
     out, sizes = request.out, QUICK if request.quick else FULL
-    if request.seeds > 1:
+    if request.seeds:
         sizes = sizes._replace(seeds=request.seeds)
     sizes = sizes._replace(cpu_s=request.time_limit or sizes.cpu_s)
     require_compiled()
