@@ -141,7 +141,10 @@ def _findings(rounds: pd.DataFrame) -> Iterator[str]:
         changes = (leaders != leaders.shift()).sum() - 1
         yield f"The arm changed at {changes:,} of {counted(len(leaders) - 1, 'restart')}."
     final = _labelled(rounds).iloc[-1]
-    yield f"It ended in round {final['round']:,}, led by {final['arm']}: {final['end']}."
+    where = f"in round {final['round']:,}, led by {final['arm']}"
+    if final["lever_nodes"]:
+        where = f"after round {final['round']:,}, in the turns of the levers and scouts"
+    yield f"It ended {where}: {final['end']}."
 
 
 def _scope(rounds: pd.DataFrame) -> SamplingScope:

@@ -29,7 +29,7 @@ class Options:
     congruences: bool = _option(False, "parity and counting arguments on sums, at the root")
     backjumping: bool = _option(False, "conflict-directed backjumping")
     split: int = _option(65536, "halve a domain with more values than this", least=2)
-    ties: str = _option("random", "how learning orders break ties", "random", "first")
+    ties: str = _option("random", "how adaptive orders break ties", "random", "first")
     shuffle: bool = _option(False, "shuffle the variables by the seed, for ties that go first")
     auxiliary: str = _option(
         "none", "which auxiliary variables an order may choose", "none", "binary", "all"
@@ -59,7 +59,7 @@ class Options:
     probing: bool = _option(False, "probe the objective from its best side")
     cores: bool = _option(False, "bound an objective that is a sum by unsatisfiable cores")
     relaxation: bool = _option(False, "rounds that a linear relaxation prunes and leads")
-    head_start: float = _option(1.0, "how long those four wait, in what setting them up costs")
+    head_start: float = _option(1.0, "how long each lever waits, in what setting it up costs")
     scout_after: int = _option(
         0, "local search and greedy schedules join in after this many checks; 0 is never"
     )

@@ -116,3 +116,11 @@ def test_a_long_search_is_drawn_with_few_points_and_names_stay_text(tmp_path):
     save_timeline(rounds[:4], tmp_path / "a.svg")
     assert ",'=<b>," in (tmp_path / "a.csv").read_text()
     assert re.search(r">=&lt;b&gt;<", (tmp_path / "a.svg").read_text())
+
+
+@pytest.mark.parametrize(("nodes", "words"), [(0, "in round 1, led by b"), (1, "after round 1, ")])
+def test_an_arm_gets_no_credit_for_an_end_that_came_after_its_round(nodes, words, tmp_path):
+    row = dict.fromkeys(["round", "nodes", "fails", "checks", "cpu_s", "depth", "improvements"], 1)
+    rounds = frame([row | {"arm": "b", "lever_nodes": nodes, "end": "SAT"}])
+    save_timeline(rounds, tmp_path / "a.svg")
+    assert f"It ended {words}" in (tmp_path / "a.svg").read_text()
