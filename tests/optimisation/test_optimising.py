@@ -301,6 +301,7 @@ def test_a_leading_term_is_probed_past_a_value_that_is_refuted(monkeypatch, tmp_
 
     monkeypatch.setattr(Leading, "probe", noted)
     monkeypatch.setattr(Leading, "share", lambda lever: 1000)
+    monkeypatch.setattr(searcher, "STREAK", 0)  # or the first round alone takes z to its optimum
     odd = "".join(f"<intension>imp(eq(z,39),{op}(x[0],x[1]))</intension>" for op in ("lt", "gt"))
     goal = "<list>z x[0] x[1]</list><coeffs>1000 1 1</coeffs>"
     options = {"greedy": 0, "leap": 0, "cutoff": 1, "head_start": 0, "neighbourhood": 0}
