@@ -161,3 +161,13 @@ def test_many_tasks_get_a_tight_schedule_before_the_first_round():
     assert all(satisfied(constraint, outcome.solution) for constraint in constraints)
     energy = sum(length * height for length, height in zip(lengths, heights, strict=True))
     assert outcome.objective <= 1.2 * energy / 10
+
+
+def test_a_schedule_that_fails_leaves_long_lists_lazy():
+    count = 1200  # their schedules along each axis put boxes on top of one another
+    origins = tuple((Var(i), Var(count + i)) for i in range(count))
+    problem = problem_of(
+        [Domain.between(0, 140)] * 2 * count, NoOverlap(origins, ((2, 2),) * count)
+    )
+    alone, scouted = (solve(problem, configure(options={"scout_after": n})) for n in (0, 10**7))
+    assert scouted.status == Status.SAT and alone.checks < scouted.checks < 5 * alone.checks

@@ -23,11 +23,14 @@ class Judge:
 
     @contextmanager
     def aside(self) -> Iterator[None]:
-        """From the root and back. What happens in between is no branch, so nothing is learnt."""
+        """From the root and back. What happens in between is no branch, so nothing is learnt, and
+        a failure in it does not end the lazy filtering of long lists."""
+        queue, culprit = self.state.queue, self.state.queue.culprit
         self.state.begin_branch()
         self.state.trail.push()
         yield
-        self.state.queue.discard()
+        queue.discard()
+        queue.culprit = culprit
         self.state.trail.pop()
 
     def fix(self, x: Variable, value: int) -> bool:
