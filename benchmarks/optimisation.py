@@ -72,10 +72,11 @@ def standing(runs: pd.DataFrame, limit: float) -> pd.DataFrame:
     columns = {
         "decided": runs["solved"].astype(bool),
         "no solution": runs["optimises"] & found.isna() & ~runs["solved"].astype(bool),
-        "known bound reached": excess <= 0,
     }
     table = pd.DataFrame(columns).groupby(runs["entrant"]).sum()
-    table["mean gap"] = gap.fillna(1).where(known.notna()).groupby(runs["entrant"]).mean()
+    if known.notna().any():
+        table["known bound reached"] = (excess <= 0).groupby(runs["entrant"]).sum()
+        table["mean gap"] = gap.fillna(1).where(known.notna()).groupby(runs["entrant"]).mean()
     return table.assign(points=corpus.optimisation(runs, limit)["points"])
 
 

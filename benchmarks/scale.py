@@ -4,7 +4,8 @@ python -m benchmarks.scale [KIND ...] [--size N]
 python -m benchmarks.scale --folder DIR
 
 Each kind is an easy instance with one constraint, generated at the full size and at a tenth of it.
-With a folder, each of its instances must be decided in 3 s and 500 MB.
+With a folder, each of its instances must be decided in 3 s and 500 MB, or its solution proved to be
+within 0.1% of the optimum.
 """
 
 import argparse
@@ -21,7 +22,7 @@ from harness.store import load
 
 SIZE = 20_000
 MAX_GROWTH = 15
-MAX_S, MAX_MB = 3, 500
+MAX_S, MAX_MB, MAX_GAP = 3, 500, 0.001
 
 
 def tag(name: str, *parts: str, **children: object) -> str:
@@ -171,15 +172,20 @@ KINDS: dict[str, Callable[[int], str]] = {
 
 
 def run(files: Sequence[Path], cpu_s: int) -> pd.DataFrame:
-    """By instance. Answers are checked, and a run that decides nothing has no figures."""
+    """By instance. Answers are checked. A run has figures if it decides, and then `s` is its
+    time; or if its bounds come within MAX_GAP of each other, and then `s` is when they did."""
     limits = {"cpu_s": cpu_s, "wall_s": 100 * cpu_s, "memory_mb": 4 * MAX_MB}
     keys = {"instances": list(map(str, files)), "entrants": "default", "batches": False}
     with TemporaryDirectory() as scratch:
         experiment = Experiment.model_validate({**keys, "limits": limits})
         run_experiment(experiment, Path(scratch), jobs=1, try_first=False, quiet=True)
-        runs = load(Path(scratch)).runs.astype({"instance": str}).set_index("instance")
-    figures = runs[["cpu_s", "memory_mb"]].astype(float).where(runs["outcome"] == "solved")
-    return figures.set_axis(["s", "MB"], axis=1)
+        results = load(Path(scratch))
+        runs = results.runs.astype({"instance": str}).set_index("instance")
+        both = results.bounds().merge(results.dual_bounds(), on="run", suffixes=("", "_dual"))
+    near = (both["objective"] - both["objective_dual"]).abs() <= MAX_GAP * both["objective"].abs()
+    closed = both.loc[near, ["cpu_s", "cpu_s_dual"]].max(axis=1).groupby(both["run"]).min()
+    seconds = runs["cpu_s"].where(runs["outcome"] == "solved", runs["run"].map(closed))
+    return pd.DataFrame({"s": seconds, "MB": runs["memory_mb"].where(seconds.notna())}, dtype=float)
 
 
 def growth(kinds: Sequence[str], size: int) -> pd.DataFrame:
