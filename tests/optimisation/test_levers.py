@@ -16,9 +16,12 @@ from harness.xcsp import read
 from solvers.configuration import catalogue, configure
 from solvers.native import solve
 from solvers.native.optimisation import branching
+from solvers.native.optimisation.around import Surroundings
 from solvers.native.optimisation.branching import Branching
 from solvers.native.optimisation.lever import Lever
 from solvers.native.optimisation.simplex import Simplex
+from solvers.native.scouts.judge import Judge
+from solvers.native.scouts.walk import Walk
 from solvers.native.searcher import Searcher
 from solvers.outcome import Budget, Status
 from solvers.search.tree import CUT_OFF
@@ -35,13 +38,13 @@ LEVERS = {
 }
 
 
-def joined_model(rng, path, lead=1):
+def joined_model(rng, path, lead=1, form=None):
     """The problem and its optimum, which is None if it has no solution. The weights of the first
     part are `lead` times as large."""
     arrays, constraints, terms, costs, loads = [], [], [], [], []
     sign, least = rng.choice([1, -1]), {0: 0}  # the least cost for each load
     while len(arrays) < 5:
-        case = random_case(rng, objective=False)
+        case = random_case(rng, form, objective=False)
         solutions = list(filter(case.holds, product(*case.domains)))
         if len(solutions) < 2:
             continue
@@ -74,9 +77,9 @@ def joined_model(rng, path, lead=1):
     return read(path), None if best is None else sign * best
 
 
-def check(seed, path, options=None):
+def check(seed, path, options=None, form=None):
     rng = random.Random(seed)
-    problem, optimum = joined_model(rng, path, 100 if seed % 4 == 0 else 1)
+    problem, optimum = joined_model(rng, path, 100 if seed % 4 == 0 else 1, form)
     text = rng.choice(["default", "vsids", *MIXED])
     if options is None:
         options = any_options(rng) | {"propagation": "gac", "restart_on": "fails", "cutoff": 1}
@@ -161,10 +164,47 @@ def test_searches_near_the_relaxation_keep_the_optimum(yields, monkeypatch, tmp_
     assert sum(assumed) >= 3
 
 
+def decides_three_with(events, path, options, form):
+    """Counts only the models on which something is added to `events`."""
+    decided = 0
+    for seed in range(20, 60):
+        events.clear()
+        decided += check(seed, path, options, form) and bool(events)
+        if decided == 3:
+            return True
+    return False
+
+
 @pytest.mark.parametrize("name", NEIGHBOURHOODS)
-def test_each_neighbourhood_keeps_the_optimum(name, yields, tmp_path):
-    options = NONE | {"neighbourhood": 2, "around": name}
-    assert any(check(seed, tmp_path / "m.xml", options) for seed in range(20, 23))
+def test_each_neighbourhood_keeps_the_optimum(name, yields, monkeypatch, tmp_path):
+    chosen, choose = [], Surroundings._choose
+
+    def noted(lever):
+        neighbourhood, choices = choose(lever)
+        if neighbourhood is not lever._live.get(0):  # the stand-in for one that does not apply
+            chosen.append(neighbourhood)
+        return neighbourhood, choices
+
+    monkeypatch.setattr(Surroundings, "_choose", noted)
+    options = NONE | {"neighbourhood": 2, "around": name, "relaxation": name == "rins"}
+    form = "cumulative" if name == "window" else None
+    assert decides_three_with(chosen, tmp_path / "m.xml", options, form)
+
+
+@pytest.mark.parametrize("form", ["weighted_sum", "cumulative"], ids=["violations", "schedules"])
+def test_each_scout_keeps_the_optimum(form, monkeypatch, tmp_path):
+    offers, confirm = [], Judge.confirm
+
+    def noted(judge, assignment):
+        before = judge.solutions
+        try:
+            return confirm(judge, assignment)
+        finally:  # a solution may settle the question
+            offers.extend(range(before, judge.solutions))
+
+    monkeypatch.setattr(Judge, "confirm", noted)
+    monkeypatch.setattr(Walk, "_share", lambda walk: 30)
+    assert decides_three_with(offers, tmp_path / "m.xml", NONE | {"scout_after": 100}, form)
 
 
 @pytest.mark.parametrize("policy", catalogue()["policies"])
