@@ -184,7 +184,8 @@ def run(files: Sequence[Path], cpu_s: int) -> pd.DataFrame:
         both = results.bounds().merge(results.dual_bounds(), on="run", suffixes=("", "_dual"))
     near = (both["objective"] - both["objective_dual"]).abs() <= MAX_GAP * both["objective"].abs()
     closed = both.loc[near, ["cpu_s", "cpu_s_dual"]].max(axis=1).groupby(both["run"]).min()
-    seconds = runs["cpu_s"].where(runs["outcome"] == "solved", runs["run"].map(closed))
+    nearly = runs["run"].map(closed).where(runs["outcome"] == "timeout")
+    seconds = runs["cpu_s"].where(runs["outcome"] == "solved", nearly)
     return pd.DataFrame({"s": seconds, "MB": runs["memory_mb"].where(seconds.notna())}, dtype=float)
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from benchmarks import scale
 from harness.experiment import Experiment
 from harness.runner import run_experiment
 from harness.solve import solve as solve_file
@@ -309,3 +310,10 @@ def test_a_leading_term_is_probed_past_a_value_that_is_refuted(monkeypatch, tmp_
     configuration = configure("dom+max", options=options)
     solve(pigeons(tmp_path, "7..40", odd, goal), configuration, budget=Budget(nodes=1500))
     assert aims.count(39) == 1 and min(aims) < 20
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("offset", "near"), [(0, False), (10_000, True)])
+def test_the_benchmark_of_scale_accepts_only_a_small_proved_gap(offset, near, tmp_path):
+    pigeons(tmp_path, "7..9", "", f"<list>add(z,{offset})</list>")
+    assert scale.run([tmp_path / "p.xml"], 1).notna().all(axis=None) == near
