@@ -73,9 +73,21 @@ def _static(problem: Problem, state: State) -> dict[str, float]:
     }
 
 
+def _dives(state: State) -> list[Dive]:
+    """The search must not see them: a failure would end lazy filtering, and `phase` would start
+    from their random values."""
+    dives, culprit, phases = [], state.queue.culprit, [x.phase for x in state.variables]
+    for seed in range(DIVES):
+        dives.append(Dive(state, seed))
+        state.queue.culprit = culprit
+    for x, phase in zip(state.variables, phases, strict=True):
+        x.phase = phase
+    return dives
+
+
 def _probing(state: State) -> dict[str, float]:
     free = sum(x.size > 1 for x in state.network.variables)
-    dives = [Dive(state, seed) for seed in range(DIVES)]
+    dives = _dives(state)
     depths = [int(dive.depth) for dive in dives]
     depth = sum(depths) / DIVES
     checks, changes = sum(int(d.checks) for d in dives), sum(int(d.changes) for d in dives)
