@@ -102,11 +102,12 @@ class Recording(Portfolio):
     def __init__(self, configuration: Configuration, state: State, tape: Tape) -> None:
         super().__init__(configuration, _UNUSED, state, Random(0))
         self.recorder = Recorder(state, tape)
-        self.dives = 0
+        self.dives: list[int] = []  # before each round
 
-    def probes(self) -> Iterator[Arm]:
-        for arm in super().probes():
-            self.dives += 1
+    def probes(self, work: Callable[[], int]) -> Iterator[Arm]:
+        self.dives.append(0)
+        for arm in super().probes(work):
+            self.dives[-1] += 1
             yield self._recorded(arm)
 
     def choose(self) -> Arm:
@@ -117,13 +118,13 @@ class Recording(Portfolio):
 
 
 class Replaying(Portfolio):
-    def __init__(self, state: State, tape: Tape, dives: int) -> None:
+    def __init__(self, state: State, tape: Tape, dives: list[int]) -> None:
         super().__init__(configure(IDLE), _UNUSED, state, Random(0))
         self.arm = Arm(TapedVariables(state, tape), TapedValues(state, tape), [], [])
-        self.dives = dives
+        self.dives = iter(dives)
 
-    def probes(self) -> Iterator[Arm]:
-        return repeat(self.arm, self.dives)
+    def probes(self, work: Callable[[], int]) -> Iterator[Arm]:
+        return repeat(self.arm, next(self.dives, 0))
 
     def choose(self) -> Arm:
         return self.arm

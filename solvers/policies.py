@@ -175,9 +175,9 @@ class Tournament(Policy):
 
 
 class Share(Policy):
-    """Shares work, not rounds. Each arm after the first gets from `least` to `most` times the
-    work of the first. Learning pays where clauses are short and jumps are long, so an arm that
-    learns is weighed by its nodes for each literal. Better solutions count too."""
+    """Shares work, not rounds, by weights from `least` to `most` that start at 1. Learning pays
+    where clauses are short and jumps are long, so an arm that learns is weighed by its nodes for
+    each literal. Better solutions count too."""
 
     BREAK_EVEN = 0.1  # nodes for each literal
     MEMORY = 0.9  # of earlier rounds, and of earlier solutions
@@ -193,7 +193,13 @@ class Share(Policy):
 
     def choose(self) -> int:
         self.last_scores = self.spent  # here the lowest wins
+        return self.behind()
+
+    def behind(self) -> int:
         return self.spent.index(min(self.spent))
+
+    def charge(self, arm: int, work: int) -> None:
+        self.spent[arm] += (work + 1) / self.weight(arm)
 
     def reward(self, arm: int, reward: float) -> None:
         super().reward(arm, reward)
@@ -203,12 +209,12 @@ class Share(Policy):
         if played.solutions:
             self.gains = [self.MEMORY * gain for gain in self.gains]
             self.gains[arm] += 1
-        self.spent[arm] += (played.work + 1) / self.weight(arm)
+        self.charge(arm, played.work)
 
     def weight(self, arm: int) -> float:
-        if arm == 0:
-            return 1.0
         literals = self.literals[arm]
+        if arm == 0 and not literals:
+            return 1.0
         merit = self.nodes[arm] / literals / self.BREAK_EVEN if literals > 1 else 1.0
         luck = (self.gains[arm] + 2) / (self.gains[0] + 2)
         return min(self.most, max(self.least, merit**2 * luck))

@@ -1,7 +1,7 @@
 """The orders and policies of a configuration, alive for one search."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from random import Random
 from typing import Any
 
@@ -14,7 +14,7 @@ from solvers.heuristics.base import Heuristic, ValueOrder, VariableOrder
 from solvers.heuristics.values import RandomValue
 from solvers.model.problem import Problem
 from solvers.outcome import Outcome
-from solvers.policies import Policy, Round
+from solvers.policies import Policy, Round, Share
 from solvers.search.tree import Arm
 
 Choices = list[tuple[Policy, int]]
@@ -52,13 +52,8 @@ class Portfolio:
         self.plays: Counter[str] = Counter()
         self._choices: Choices = []
         self._made: dict[str, Heuristic] = {}
+        self._unsampled: set[int] = set()  # identities of orders that may still ask for a dive
         self._begin(presolve)
-
-    def presolved(self) -> bool:
-        """At the root. True if presolving has just ended, so that new orders may want probes."""
-        if over := self._presolving and self._live[id(self.root)].over:
-            self._begin(False)
-        return bool(over)
 
     def _begin(self, presolve: bool) -> None:
         configuration, state, random = self._configuration, self.state, self._random
@@ -89,19 +84,49 @@ class Portfolio:
             if part.trained:
                 arms = [self._live[id(arm)] for arm in part.arms]
                 self._live[id(part)] = chooser(part, state, arms, configuration.options)
-        self._new = [order for key, order in orders.items() if key not in self._made]
+        self._unsampled = {
+            id(order)
+            for key, order in orders.items()
+            if isinstance(order, VariableOrder)
+            and (key not in self._made or id(order) in self._unsampled)
+        }
         self._made, self.orders = orders, list(orders.values())
         if not all(hasattr(order, "state") for order in self.orders):
             raise TypeError("an order's constructor must call super().__init__(state)")
 
-    def probes(self) -> Iterator[Arm]:
-        """An arm for each dive that an order asks for. All value orders may learn from it."""
-        value_orders = [order for order in self.orders if isinstance(order, ValueOrder)]
-        for order in self._new:
-            if isinstance(order, VariableOrder):
-                arm = self._arm(order, RandomValue(self.state), [order, *value_orders])
-                while order.wants_probe():
-                    yield arm
+    def probes(self, work: Callable[[], int]) -> Iterator[Arm]:
+        """At the root, before each round: an arm for each dive that is due. An order dives within
+        its presolving turn or its share of the work, so that costly sampling cannot keep the
+        others waiting. Under other policies, all dive before the first round."""
+        while self._presolving:
+            if (turns := self._live[id(self.root)]).over:
+                self._begin(False)
+            elif arm := self._probe(self.root.arms[turns.choose()]):
+                yield arm
+            else:
+                return
+        share = self._live[id(self.root)]
+        if not isinstance(share, Share) or self._configuration.options.restarts == "none":
+            while arm := self._probe(self.root):
+                yield arm
+            return
+        while self._unsampled:
+            behind, before = share.behind(), work()
+            if arm := self._probe(self.root.arms[behind]):
+                yield arm
+            elif work() == before:
+                return
+            share.charge(behind, work() - before)
+
+    def _probe(self, part: Part) -> Arm | None:
+        """The next dive that an order in this part asks for. All value orders may learn from it."""
+        for one in part.walk() if self._unsampled else ():
+            if id(order := self._live[id(one)]) in self._unsampled:
+                if order.wants_probe():
+                    values = [other for other in self.orders if isinstance(other, ValueOrder)]
+                    return self._arm(order, RandomValue(self.state), [order, *values])
+                self._unsampled.remove(id(order))
+        return None
 
     def choose(self) -> Arm:
         self._choices = []

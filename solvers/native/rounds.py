@@ -77,25 +77,23 @@ class Rounds:
                 self._record()
         else:
             with suppress(SettledError):
-                self._sample()
                 while True:
-                    if self.portfolio.presolved():
-                        self._sample()
+                    self._sample()
                     self.scouts.take_turn(self.solutions)
                     self._round()
 
     def _sample(self) -> None:
-        for arm in self.portfolio.probes():
-            self.search.begin(arm)
+        before = self.main.work()
+        for arm in self.portfolio.probes(self.main.work):
+            unless_settled(self.search.begin(arm))
             self.state.sampling = True
             end = self.search.explore(arm, NO_LIMIT, NO_LIMIT)
             self.state.sampling = False
             if end == SOLVED:
                 self.main.found()
                 unless_settled(self.optimiser is not None)
-            unless_settled(self.search.restart())
-        self.search.explored_space()
-        if self.optimiser:
+            self.main.restart()
+        if self.optimiser and (self.main.work() > before or not any(self.restarts)):
             self.optimiser.begin()
 
     def _round(self) -> None:

@@ -18,7 +18,7 @@ from solvers.heuristics.base import VariableOrder
 from solvers.model.problem import Problem
 from solvers.native.description import describe
 from solvers.outcome import Outcome
-from solvers.policies import Policy
+from solvers.policies import Policy, Share
 from solvers.trained import (
     NODE_FEATURES,
     Auto,
@@ -54,32 +54,34 @@ class Turns(Policy):
         return self.arm
 
 
-class Bandit(Policy):
-    """Follows a hedge. An arm's share follows its mean reward, but by a factor of 2 at most: the
-    reward is weak evidence, and an arm that starves insures nothing."""
+class Bandit(Share):
+    """Follows a hedge. What an arm yields moves its share, but by a factor of 2 at most: that is
+    weak evidence, and an arm that starves insures nothing."""
+
+    SLOWER = 1.5  # is a unit of work in a round that learns
 
     def __init__(self, state: State, hedge: Hedge, restarts: bool) -> None:
-        super().__init__(len(hedge.arms), Random(0))
+        super().__init__(len(hedge.arms), Random(0), 0.5, 2.0)
         self.state, self.hedge, self.restarts = state, hedge, restarts
-        self.spent = [0.0] * self.arms  # checks over share
         self.turns = self._turns()
 
-    def share(self, arm: int) -> float:
-        if 0 in self.plays or not any(self.totals):
-            return self.hedge.shares[arm]
-        merit = self.totals[arm] / self.plays[arm] * self.runs / sum(self.totals)
-        return self.hedge.shares[arm] * min(2.0, max(0.5, merit))
+    def weight(self, arm: int) -> float:
+        """Rewards compare only the arms that learn no clauses, whose trees are alike."""
+        share, weight = self.hedge.shares[arm], super().weight(arm)
+        if self.literals[arm]:
+            return share * weight / self.SLOWER
+        alike = [at for at in range(self.arms) if not self.literals[at]]
+        if all(self.totals[at] for at in alike):
+            usual = sum(self.totals[at] for at in alike) / sum(self.plays[at] for at in alike)
+            weight *= self.totals[arm] / self.plays[arm] / usual
+        return share * min(self.most, max(self.least, weight))
 
     def choose(self) -> int:
         if self.restarts:
-            return self.spent.index(min(self.spent))
+            return super().choose()
         arm, nodes = next(self.turns)
         self.until = _after(self.state, nodes)
         return arm
-
-    def reward(self, arm: int, reward: float) -> None:
-        super().reward(arm, reward)
-        self.spent[arm] += (self.last_round.checks + 1) / self.share(arm)
 
     def _turns(self) -> Iterator[tuple[int, float]]:
         hedge, length = self.hedge, self.hedge.first
@@ -87,7 +89,7 @@ class Bandit(Policy):
         while True:
             for arm in range(self.arms):
                 yield from [(arm, float(len(self.state.candidates)))] * hedge.short
-                yield arm, length * self.share(arm)
+                yield arm, length * self.weight(arm)
             length *= hedge.growth
 
 

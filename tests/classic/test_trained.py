@@ -17,6 +17,7 @@ from solvers.model.expressions import Var
 from solvers.model.problem import Objective
 from solvers.native import instance_features, root_features, solve
 from solvers.outcome import Budget, Status
+from solvers.policies import Share
 from solvers.trained import (
     INSTANCE_FEATURES,
     NODE_FEATURES,
@@ -234,10 +235,29 @@ def test_presolving_comes_before_the_features_and_an_easy_instance_pays_for_none
         assert (outcome.checks == alone.checks) == (len(plays) == 1)
 
 
-def test_a_hedge_shares_the_search_by_its_shares():
-    configuration = configure_trained(hedged(["dom", "dom+max"], "luby"), {"cutoff": 2})
+@pytest.mark.parametrize("profile", ["luby", "plain"])
+def test_a_presolving_turn_counts_the_dives_of_its_order(profile):
+    trained = hedged(["dom", "dom+max", "activity"], profile, [Turn(2, 20)])
+    assert not solve(pigeons(9), configure("activity", profile), budget=Budget(nodes=40)).restarts
+    outcome = solve(pigeons(9), configure_trained(trained), budget=Budget(nodes=40))
+    assert "dom" in outcome.plays and "activity" not in outcome.plays
+
+
+def test_the_dives_for_features_leave_the_search_as_it_would_be():
+    for seed in range(4):
+        problem = Instance.random(seed, 14, 5, 70, 0.24).problem()
+        learner = LinearCosts.constant(0, 2, len(INSTANCE_FEATURES))
+        trained = Trained("auto", ["dom+phase", "chs"], Hedged(INSTANCE_FEATURES, learner), "plain")
+        after = solve(problem, configure_trained(trained))
+        assert after.nodes == solve(problem, configure("dom+phase", "plain")).nodes
+
+
+def test_a_hedge_shares_the_search_by_its_shares(monkeypatch):
+    monkeypatch.setattr(Share, "HEAD_START", 0)
+    even = {"restarts": "geometric", "cutoff": 10, "growth": 1.001}
+    configuration = configure_trained(hedged(["dom", "dom+max"], "luby"), even)
     plays = solve(pigeons(9), configuration, budget=Budget(nodes=3000)).plays
-    assert 0.65 < plays["dom"] / sum(plays.values()) < 0.85
+    assert 0.7 < plays["dom"] / sum(plays.values()) < 0.8
     configuration = configure_trained(hedged(["dom", "dom+max"], "plain", first=40))
     for nodes, restarts in (29, 0), (39, 1), (45, 2):
         assert solve(pigeons(9), configuration, budget=Budget(nodes=nodes)).restarts == restarts
