@@ -20,7 +20,7 @@ from harness.document.formats.plain import records
 from harness.document.parts import ResultColumn, ResultTable, counted, number, span
 from harness.report.contents import findings, optimisation, tables
 from harness.report.contents.details import details
-from harness.report.follow_up import POLICIES, arm_settings, experiment_text, mix
+from harness.report.follow_up import POLICIES, RECOMMENDED, arm_settings, experiment_text, mix
 from harness.report.report import Report
 from harness.report.scoring.selection import Selection, require
 from harness.store.files import save
@@ -129,7 +129,7 @@ class Advice:
         """The pairs that predictors are judged on: those that have run combined, if enough have."""
         grid = self.report.grid
         pairs = [x for pool in self._pools(2) for x in combinations(teams.shortlist(grid, pool), 2)]
-        for policy in POLICIES:
+        for policy in (RECOMMENDED, *POLICIES):
             named = {mix(policy, *turned): pair for pair in pairs for turned in (pair, pair[::-1])}
             ran = {pair: name for name, pair in named.items() if name in grid.entrants}
             if len(ran) >= FEWEST_MIXES:
@@ -182,7 +182,7 @@ class Advice:
         return list(min(candidates, key=lambda team: np.min([gaps[x] for x in team], axis=0).sum()))
 
     def write_experiment(self, path: Path | None = None, force: bool = False) -> Path | None:
-        """Writes the experiment that runs the team under uniform and UCB1, if it can be run."""
+        """Writes the experiment that runs the team combined, if it can be run."""
         team, results = self.team, self.report.folders[0]
         if not team or not self._combinable(*team):
             if path:
@@ -276,7 +276,7 @@ class Advice:
         if experiment:
             path = f"./{experiment}" if str(experiment).startswith("-") else str(experiment)
             them = "the pair" if self.size == 2 else "them"
-            yield f"To run {them} under uniform and UCB1: arena run {shlex.quote(path)}"
+            yield f"To run {them} under share, uniform and UCB1: arena run {shlex.quote(path)}"
         else:
             yield "No experiment file is written: only native heuristics can be a bandit's arms."
 

@@ -1,4 +1,4 @@
-"""The experiment that runs some heuristics under both policies, and each alone."""
+"""The experiment that runs some heuristics together, and each alone."""
 
 import os
 import re
@@ -14,7 +14,8 @@ from harness.store.results import Results
 from harness.suites.generators import PREFIX
 from solvers.configuration.syntax import parse
 
-POLICIES = ("uniform", "ucb1")
+POLICIES = ("uniform", "ucb1")  # the paper's, which share out rounds however much these cost
+RECOMMENDED = "share"
 _SWEPT = re.compile(r"(.+)\[clauses=(true|false)\]")
 _INHERITED = ("seeds", "shuffle", "batches", "families", "limits", "generate", "cluster")
 
@@ -93,12 +94,12 @@ def experiment_text(results: Results, team: Sequence[Mapping[str, Any]], folder:
     arms = [USER_FILE.sub(moved_file, arm["config"]) for arm in team]
     experiment = {
         "instances": list(map(moved, settings.get("instances", []))),
-        "entrants": [*arms, *(mix(policy, *arms) for policy in POLICIES)],
+        "entrants": [*arms, *(mix(policy, *arms) for policy in (RECOMMENDED, *POLICIES))],
         "profile": team[0]["profile"],
         "options": team[0]["options"],
         "model": list(map(moved_model, settings.get("model", []))),
     }
     kept = {key: value for key, value in experiment.items() if value}
     kept |= {key: settings[key] for key in _INHERITED if key in settings}
-    comment = "# From `arena pairs`: the recommended arms, alone and under both policies.\n"
+    comment = "# From `arena pairs`: the recommended arms, alone and under three policies.\n"
     return comment + tomli_w.dumps(kept)

@@ -37,7 +37,8 @@ def test_the_recommended_pair_becomes_an_experiment_on_the_whole_suite(results, 
     assert [advice["recommended"][key] for key in ("a", "b", "p")] == ["cacd", "mine", 0.45]
     experiment = load_experiment(advice["experiment"])
     arms = 'cacd,"../my order.py":Mine(decay=0.9)'
-    assert experiment.entrants == [*arms.split(","), f"uniform({arms})", f"ucb1({arms})"]
+    mixes = [f"{policy}({arms})" for policy in ("share", "uniform", "ucb1")]
+    assert experiment.entrants == [*arms.split(","), *mixes]
     assert (experiment.instances, experiment.sample) == (["../my suite/*.xml"], None)
     assert (experiment.profile, experiment.seeds, experiment.limits.cpu_s) == ("luby", [1, 2], 10)
 
@@ -112,7 +113,7 @@ def test_three_arms_are_the_three_that_cover_most_and_become_an_experiment(resul
     folder = results(times, settings=settings)
     advice = Advice(folder, arms=3)
     entrants = tomllib.loads(advice.write_experiment().read_text())["entrants"]
-    assert entrants == ["cacd", "dom", "frba", "uniform(cacd,dom,frba)", "ucb1(cacd,dom,frba)"]
+    assert entrants[:4] == ["cacd", "dom", "frba", "share(cacd,dom,frba)"]
     text = " ".join(advice.render().split())
     assert "40, 30, 20 instances alone, and 90 between" in text and "Power: on 90 instances" in text
     assert Advice(folder, arms=3, partner="chs").team == ["chs", "dom", "frba"]

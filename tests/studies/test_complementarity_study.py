@@ -54,7 +54,7 @@ def scripted(monkeypatch):
         with Writer(out) as writer:
             writer.begin(list(suite.values()), entrants, [seed], Limits(cpu_s=1))
             for name in (name for name in experiment.entrants if name not in done):
-                words = re.sub(r"^(uniform|ucb1)\((.*)\)", r"\2", name.split()[0]).split(",")
+                words = re.sub(r"^(uniform|ucb1|share)\((.*)\)", r"\2", name.split()[0]).split(",")
                 for i, instance in suite.items():
                     facts = {"restarts": int(i != EASY), "kind": "csp"}
                     run = Run(Status.UNKNOWN, Ending.TIMEOUT, cpu_s=1, **facts)
@@ -93,7 +93,7 @@ def test_the_study_follows_the_papers_method(scripted, tmp_path, capsys):
     assert "uniform(chs,rand) unflushed" not in load(out).entrants
     single, pair, _ = study["arms_recommended"]
     assert (single["chosen"], single["solved"]) == ("dom/wdeg+rand", 55)
-    assert (pair["chosen"], pair["solved"]) == ("uniform(pick/dom,vsids)", 95)
+    assert (pair["chosen"], pair["solved"]) == ("share(pick/dom,vsids)", 95)
     assert pair["p_value"] < 0.01 and study["arms_predictors"][0]["rho"] > 0.95
     assert len(list(out.glob("figures/cactus-*.pdf"))) == 4
 
