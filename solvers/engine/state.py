@@ -43,7 +43,7 @@ class State:
         self.branch_began: i64 = 0  # on the queue's clock
         self.shared: Final[dict[type, object]] = {}  # what several orders use, by its class
         self._incidence: Incidence | None = None
-        self._phases = vec[i64]()
+        self._phases: Final[dict[int, vec[i64]]] = {}
         self._constraints: Final[list[list[Propagator]]] = []
         for place in range(len(self.candidates)):
             self.candidates[place].place = place
@@ -60,11 +60,14 @@ class State:
         self.branch_began = self.queue.clock
         self.history.begin_branch(self.trail.level)
 
-    def swap_phases(self) -> None:
-        """Exchanges the values that the variables last had for a second set, at first a copy."""
-        if len(self._phases) == 0:
-            self._phases = vec[i64]([x.phase for x in self.variables])
-        others = self._phases
+    def swap_phases(self, which: i64) -> None:
+        """Exchanges the values that the variables last had for another set, at first a copy.
+        Set 0 is the variables' own."""
+        if which == 0:
+            return
+        if which not in self._phases:
+            self._phases[which] = vec[i64]([x.phase for x in self.variables])
+        others = self._phases[which]
         self.queue.meter.note(len(others))
         for number in range(len(others)):
             x, phase = self.variables[number], others[number]

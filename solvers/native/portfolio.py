@@ -51,6 +51,7 @@ class Portfolio:
         self.shared = configuration.options.learning == "shared"
         self.plays: Counter[str] = Counter()
         self._choices: Choices = []
+        self._sharer = 0  # whose turn it is, if the root shares work
         self._made: dict[str, Heuristic] = {}
         self._unsampled: set[int] = set()  # identities of orders that may still ask for a dive
         self._begin(presolve)
@@ -111,12 +112,12 @@ class Portfolio:
                 yield arm
             return
         while self._unsampled:
-            behind, before = share.behind(), work()
-            if arm := self._probe(self.root.arms[behind]):
+            self._sharer, before = share.behind(), work()
+            if arm := self._probe(self.root.arms[self._sharer]):
                 yield arm
             elif work() == before:
                 return
-            share.charge(behind, work() - before)
+            share.charge(self._sharer, work() - before)
 
     def _probe(self, part: Part) -> Arm | None:
         """The next dive that an order in this part asks for. All value orders may learn from it."""
@@ -134,7 +135,9 @@ class Portfolio:
         assert value is not None
         variables, values = self._live[id(leaf)], self._live[id(self._descend(value)[0])]
         if self.root.kind == "policy":
-            self.plays[self.root.arms[self._choices[0][1]].text] += 1
+            policy, at = self._choices[0]
+            self.plays[self.root.arms[at].text] += 1
+            self._sharer = at if isinstance(policy, Share) else 0
         key = id(variables), id(values), clauses
         if key not in self._arms:
             owners = [variables, values]
@@ -144,6 +147,11 @@ class Portfolio:
                 owners = list(dict.fromkeys([*(self._live[id(a)] for a in leaf.arms), *by_choice]))
             self._arms[key] = self._arm(variables, values, owners, clauses)
         return self._arms[key]
+
+    def phases(self, arm: Arm) -> int:
+        """Which set of saved values this latest arm uses. Each kind of round goes on from where
+        the last of its own kind was, and so does each arm that has a share of the work."""
+        return 2 * self._sharer + arm.clauses
 
     def forgetting(self, clauses: bool) -> list[Heuristic]:
         """The orders that a flush concerns. Rounds that learn count their restarts apart from the

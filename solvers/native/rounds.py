@@ -86,6 +86,7 @@ class Rounds:
         before = self.main.work()
         for arm in self.portfolio.probes(self.main.work):
             unless_settled(self.search.begin(arm))
+            self.state.swap_phases(phases := self.portfolio.phases(arm))
             self.state.sampling = True
             end = self.search.explore(arm, NO_LIMIT, NO_LIMIT)
             self.state.sampling = False
@@ -93,6 +94,7 @@ class Rounds:
                 self.main.found()
                 unless_settled(self.optimiser is not None)
             self.main.restart()
+            self.state.swap_phases(phases)
         if self.optimiser and (self.main.work() > before or not any(self.restarts)):
             self.optimiser.begin()
 
@@ -103,16 +105,14 @@ class Rounds:
         glucose = arm.clauses and options.restarts == "glucose"
         unless_settled(self.search.begin(arm, glucose))
         cutoff, counted = cutoffs.current(arm.clauses), "fails" if glucose else options.restart_on
-        if arm.clauses:  # each kind of round goes on from where the last of its own kind was
-            self.state.swap_phases()
+        self.state.swap_phases(phases := self.portfolio.phases(arm))
         if self.timeline:
             self.timeline.begin(arm.clauses, cutoff, counted)
         unless_settled(self.main.play(arm, lambda: self._limits(cutoff, counted)) != EXHAUSTED)
         if self.timeline:
             self.timeline.cut()
         self._restart(arm)
-        if arm.clauses:
-            self.state.swap_phases()
+        self.state.swap_phases(phases)
         played = self._since(before)
         reward = self.rewards.of(played, self.search.explored_space())
         if self.timeline:

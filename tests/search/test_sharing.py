@@ -51,3 +51,16 @@ def test_dives_between_rounds_never_change_an_answer(profile):
         assert (outcome.status, outcome.objective) == (plain.status, plain.objective)
         played += outcome.plays.get("vsids", 0) > 1
     assert played > 5
+
+
+def test_each_arm_goes_on_from_its_own_saved_values():
+    """The second arm draws no random numbers, so the first can only differ by what it reads."""
+
+    def rounds(other):
+        options = {"cutoff": 5, "restarts": "geometric", "growth": 1.001, "ties": "first"}
+        configuration = configure(f"share(dom+phase,dom+{other})", "luby", options)
+        problem, budget = Instance.random(0, 60, 10, 600, 0.25).problem(), Budget(nodes=3000)
+        rows = solve(problem, configuration, budget=budget, timeline=True).timeline
+        return [(row["nodes"], row["depth"]) for row in rows if row["arm"] == "dom+phase"][:30]
+
+    assert rounds("min") == rounds("max") and len(set(rounds("min"))) > 1

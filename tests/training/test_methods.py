@@ -11,6 +11,8 @@ from harness.training.methods import method_named
 from harness.training.methods.evolution import Individual, cross, mutate
 from harness.training.methods.mlp import significant
 from harness.training.result.figures import decisions
+from harness.training.selection.guard import fallbacks
+from harness.training.selection.hedges import proposals
 from harness.training.selection.learners import LEARNERS
 from harness.training.selection.simulation import Simulation, replayed
 from harness.training.task.split import folds
@@ -141,6 +143,17 @@ def test_auto_hedges_where_winners_are_mixed_and_on_strange_instances(invented):
     sure, unsure, strange = (model.pick(place_of(model, x, 0.5)) for x in (0.1, 0.8, -9))
     assert sure == 0 and min(unsure, strange) >= 2
     assert model.hedges[strange - 2].shares == (0.6667, 0.3333)
+
+
+@pytest.mark.parametrize(("families", "lead"), [(4, 0.6667), (12, 0.8)])
+def test_only_many_families_speak_for_a_narrow_hedge_on_strange_ground(invented, families, lead):
+    checks = np.where(np.arange(48)[:, None] == 0, [10**6, 10**5], [10**5, 10**6])
+    task = invented(regions(48)[0], checks, profile="luby", families=families)
+    replay = Simulation(task)
+    wide, narrow = proposals(replay, 2)
+    replay = replay.with_hedges([*wide, *narrow])
+    safest = replay.hedges[fallbacks(replay, len(wide))[0] - 2]
+    assert (safest.arms[0], safest.shares[0]) == (0, lead)
 
 
 def test_with_no_hedges_a_strange_instance_gets_the_single_best(invented):

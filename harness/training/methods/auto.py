@@ -13,7 +13,7 @@ from harness.analysis.significance import ALPHA, best_of_p
 from harness.training.methods.base import Chance, Count, Fit, Method
 from harness.training.progress import tracked
 from harness.training.selection.estimates import Totals
-from harness.training.selection.guard import known
+from harness.training.selection.guard import fallbacks, known
 from harness.training.selection.hedges import ONE_HEDGE, presolving, proposals
 from harness.training.selection.learners import LEARNERS, Learner
 from harness.training.selection.simulation import Simulation, always
@@ -56,8 +56,7 @@ class AutoMethod(Method):
         leads = (RUN_LEADS if task.lab else ESTIMATED_LEADS) if self.hedges is None else self.hedges
         wide, narrow = proposals(replay, leads * divisible)
         replay = replay.with_hedges(list(dict.fromkeys([*wide, *narrow])))
-        means = replay.costs.mean(axis=0)
-        cautious = sorted(range(len(names), len(names) + len(wide)), key=means.__getitem__)
+        cautious = fallbacks(replay, len(wide))
         found, outcome = self._learnt(replay, cautious or [single], gap, random, curve)
         model = found.model
         assert isinstance(model, Hedged)
