@@ -54,10 +54,8 @@ def predictions(
     sums, among = [], np.zeros((len(pairs), len(teams)))
     for at, team in enumerate(teams):
         members = sorted(map(grid.entrants.index, team))
-        best = np.where(grid.counted, grid.cost[members].min(axis=0), np.inf)
-        in_time = len(team) * best <= grid.limit
-        shared = np.where(in_time, len(team) * best, 2 * grid.limit * grid.counted)
-        scores = (-shared, in_time, np.isfinite(best), -par2[members])
+        shared, time = _shared(grid, members)
+        scores = (-shared, time <= grid.limit, np.isfinite(time), -par2[members])
         sums.append(units.totals(np.array([one.mean(axis=0) for one in scores])))
         own = [pairs.index(pair) for pair in combinations(members, 2)]
         among[own, at] = 1 / max(len(own), 1)
@@ -95,6 +93,11 @@ def compared(grid: Grid, mixes: Mapping[Team, str | None]) -> pd.DataFrame:
     return table.sort_values("rho", ascending=False, kind="stable", ignore_index=True)
 
 
+def shared_par2(grid: Grid, team: Sequence[str]) -> float:
+    """The team's PAR2 in shared time."""
+    return float(_shared(grid, list(map(grid.entrants.index, team)))[0].mean(axis=0).sum())
+
+
 def best_team(grid: Grid, teams: Sequence[Team], predictor: str) -> Team:
     """Weak entrants may complement each other, yet solve less between them than a strong one
     alone. So teams that can outdo every one of these entrants go first."""
@@ -105,6 +108,12 @@ def best_team(grid: Grid, teams: Sequence[Team], predictor: str) -> Team:
     strong = scores["together"] > found["together"][0, len(teams) :].max().round(9)
     keys = (scores["p"], scores["shared_par2"], scores[predictor], strong)
     return teams[int(np.lexsort(-np.array(keys, float))[0])]
+
+
+def _shared(grid: Grid, members: list[int]) -> tuple[Floats, Floats]:
+    """By seed and instance, in shared time: the penalised time, and the time."""
+    time = len(members) * np.where(grid.counted, grid.cost[members].min(axis=0), np.inf)
+    return np.where(time <= grid.limit, time, 2 * grid.limit * grid.counted), time
 
 
 def _par2(grid: Grid) -> Floats:

@@ -273,6 +273,8 @@ class Advice:
             yield from self._on_team()
         else:
             yield from self._on_bounds(pair) if self._by_bounds else self._on_proofs(pair)
+        if not self._by_bounds:
+            yield self._prospect()
         if experiment:
             path = f"./{experiment}" if str(experiment).startswith("-") else str(experiment)
             them = "the pair" if self.size == 2 else "them"
@@ -300,6 +302,17 @@ class Advice:
             f"and {number(together[0])} between them."
         )
         yield self._reason()
+
+    def _prospect(self) -> str:
+        """Arms may complement each other, and still lose more by sharing the time."""
+        grid = self.report.grid
+        alone = {name: teams.shared_par2(grid, [name]) for pool in self._pools(2) for name in pool}
+        best, mixed = min(alone, key=alone.__getitem__), teams.shared_par2(grid, self.team)
+        words = (
+            f"If they took equal parts of the time, their PAR2 would be {number(mixed, 'amount')}, "
+            f"against {number(alone[best], 'amount')} for {best} alone."
+        )
+        return words if mixed < alone[best] else f"{words} So expect no gain at this limit."
 
     def _reason(self) -> str:
         words = f"They are chosen by {teams.PREDICTORS[self.predictor]}"

@@ -107,6 +107,15 @@ def test_entrants_that_differ_only_in_learning_are_a_pair(results, tmp_path, con
     assert experiment["entrants"][-1] == f"ucb1({config},{arm})" and "options" not in experiment
 
 
+@pytest.mark.parametrize(("time", "mixed", "hopeless"), [(1, 120, False), (6, 1200, True)])
+def test_it_says_when_sharing_the_time_costs_more_than_it_brings(results, time, mixed, hopeless):
+    solves = {"a": range(40), "b": range(30, 60)}
+    times = {x: [time if at in solves[x] else None for at in range(60)] for x in solves}
+    text = said(results(times))
+    assert f"would be {mixed:,}" in text and f"against {40 * time + 400}" in text
+    assert ("expect no gain" in text) == hopeless
+
+
 def test_three_arms_are_the_three_that_cover_most_and_become_an_experiment(results, tmp_path):
     times = solving(90, cacd=range(40), chs=range(2, 40), dom=range(40, 70), frba=range(70, 90))
     settings = {"instances": ["suite"], "entrants": list(times), "base": str(tmp_path)}
