@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from random import Random
 from typing import Any
 
@@ -35,7 +36,11 @@ def descend(part: Part, live: Mapping[int, Any]) -> tuple[list[Part], Choices]:
 
 
 class Portfolio:
-    """Arms that name the same order with the same parameters share what it learns."""
+    """Arms that name the same order with the same parameters share what it learns.
+
+    If the root shares out work, its arms are kept apart, so that each costs only its share and
+    searches much as it would alone: an arm has its own saved values, hears only of its own
+    failures, and dives in its own time."""
 
     def __init__(
         self,
@@ -51,7 +56,6 @@ class Portfolio:
         self.shared = configuration.options.learning == "shared"
         self.plays: Counter[str] = Counter()
         self._choices: Choices = []
-        self._sharer = 0  # whose turn it is, if the root shares work
         self._made: dict[str, Heuristic] = {}
         self._unsampled: set[int] = set()  # identities of orders that may still ask for a dive
         self._begin(presolve)
@@ -66,7 +70,7 @@ class Portfolio:
             self.root = first or settle(self.root, self._problem, state)
             self._presolving = first is not None
         self._live: dict[int, Any] = {}  # by the identity of the part
-        self._arms: dict[tuple[int, int, bool], Arm] = {}
+        self._arms: dict[tuple[int, int, bool, int], Arm] = {}
         orders: dict[str, Heuristic] = {}
         parts = list(self.root.walk())
         for part in parts:
@@ -85,6 +89,9 @@ class Portfolio:
             if part.trained:
                 arms = [self._live[id(arm)] for arm in part.arms]
                 self._live[id(part)] = chooser(part, state, arms, configuration.options)
+        root, restarts = self._live[id(self.root)], configuration.options.restarts != "none"
+        self._share = root if isinstance(root, Share) and restarts else None
+        self._sharer = 0  # the arm of `_share` whose turn it is
         self._unsampled = {
             id(order)
             for key, order in orders.items()
@@ -106,8 +113,7 @@ class Portfolio:
                 yield arm
             else:
                 return
-        share = self._live[id(self.root)]
-        if not isinstance(share, Share) or self._configuration.options.restarts == "none":
+        if (share := self._share) is None:
             while arm := self._probe(self.root):
                 yield arm
             return
@@ -135,10 +141,10 @@ class Portfolio:
         assert value is not None
         variables, values = self._live[id(leaf)], self._live[id(self._descend(value)[0])]
         if self.root.kind == "policy":
-            policy, at = self._choices[0]
+            at = self._choices[0][1]
             self.plays[self.root.arms[at].text] += 1
-            self._sharer = at if isinstance(policy, Share) else 0
-        key = id(variables), id(values), clauses
+            self._sharer = at if self._share else 0
+        key = id(variables), id(values), clauses, self._sharer
         if key not in self._arms:
             owners = [variables, values]
             if leaf.trained:
@@ -201,4 +207,10 @@ class Portfolio:
         owners: list[Heuristic],
         clauses: bool = False,
     ) -> Arm:
-        return Arm(variables, values, owners, self.orders if self.shared else owners, clauses)
+        learners = self.orders if self.shared else owners
+        if self.shared and self._share:
+            mine = replace(self.root, arms=(self.root.arms[self._sharer],))
+            _, *parts = mine.walk()
+            heard = {*map(id, owners), *(id(self._live[id(part)]) for part in parts)}
+            learners = [order for order in self.orders if id(order) in heard]
+        return Arm(variables, values, owners, learners, clauses)

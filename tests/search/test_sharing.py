@@ -53,14 +53,16 @@ def test_dives_between_rounds_never_change_an_answer(profile):
     assert played > 5
 
 
-def test_each_arm_goes_on_from_its_own_saved_values():
-    """The second arm draws no random numbers, so the first can only differ by what it reads."""
+@pytest.mark.parametrize("first", ["dom+phase", "dom/wdeg"])
+def test_an_arm_has_its_own_saved_values_and_weights(first):
+    problem = Instance.random(0, 60, 10, 600, 0.25).problem()
+    options = {"cutoff": 60, "restarts": "geometric", "growth": 1.001}
+    options |= {"ties": "first"} if first == "dom/wdeg" else {}
 
-    def rounds(other):
-        options = {"cutoff": 5, "restarts": "geometric", "growth": 1.001, "ties": "first"}
-        configuration = configure(f"share(dom+phase,dom+{other})", "luby", options)
-        problem, budget = Instance.random(0, 60, 10, 600, 0.25).problem(), Budget(nodes=3000)
-        rows = solve(problem, configuration, budget=budget, timeline=True).timeline
-        return [(row["nodes"], row["depth"]) for row in rows if row["arm"] == "dom+phase"][:30]
+    def rounds(policy, values):
+        configuration = configure(f"{policy}({first},dom+{values})", "luby", options)
+        rows = solve(problem, configuration, budget=Budget(nodes=3000), timeline=True).timeline
+        return [row["checks"] for row in rows if row["arm"] == first][:6]  # before cutoffs grow
 
-    assert rounds("min") == rounds("max") and len(set(rounds("min"))) > 1
+    assert rounds("share", "min") == rounds("share", "max")
+    assert rounds("rotate", "min") != rounds("rotate", "max")
