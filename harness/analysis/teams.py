@@ -95,7 +95,7 @@ def compared(grid: Grid, mixes: Mapping[Team, str | None]) -> pd.DataFrame:
 
 def shared_par2(grid: Grid, team: Sequence[str]) -> float:
     """The team's PAR2 in shared time."""
-    return float(_shared(grid, list(map(grid.entrants.index, team)))[0].mean(axis=0).sum())
+    return float(_shared(grid.of_entrants(team), list(range(len(team))))[0].mean(axis=0).sum())
 
 
 def best_team(grid: Grid, teams: Sequence[Team], predictor: str) -> Team:

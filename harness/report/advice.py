@@ -305,8 +305,8 @@ class Advice:
 
     def _prospect(self) -> str:
         """Arms may complement each other, and still lose more by sharing the time."""
-        grid = self.report.grid
-        alone = {name: teams.shared_par2(grid, [name]) for pool in self._pools(2) for name in pool}
+        grid, pools = self.report.grid, self._pools(self.size)
+        alone = {name: teams.shared_par2(grid, [name]) for pool in pools for name in pool}
         best, mixed = min(alone, key=alone.__getitem__), teams.shared_par2(grid, self.team)
         words = (
             f"If they took equal parts of the time, their PAR2 would be {number(mixed, 'amount')}, "

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import replace
 from random import Random
 from typing import Any
 
@@ -89,8 +88,12 @@ class Portfolio:
             if part.trained:
                 arms = [self._live[id(arm)] for arm in part.arms]
                 self._live[id(part)] = chooser(part, state, arms, configuration.options)
-        root, restarts = self._live[id(self.root)], configuration.options.restarts != "none"
-        self._share = root if isinstance(root, Share) and restarts else None
+        self._top = self.root
+        while self._top.trained and self._top.kind == "policy" and len(self._top.arms) == 1:
+            (self._top,) = self._top.arms  # all that a model has picked
+        top = self._live[id(self._top)]
+        # Only this rule tells beforehand whose turn it is.
+        self._share = top if isinstance(top, Share) and type(top).choose is Share.choose else None
         self._sharer = 0  # the arm of `_share` whose turn it is
         self._unsampled = {
             id(order)
@@ -119,18 +122,18 @@ class Portfolio:
             return
         while self._unsampled:
             self._sharer, before = share.behind(), work()
-            if arm := self._probe(self.root.arms[self._sharer]):
+            if arm := self._probe(self._top.arms[self._sharer]):
                 yield arm
             elif work() == before:
                 return
             share.charge(self._sharer, work() - before)
 
     def _probe(self, part: Part) -> Arm | None:
-        """The next dive that an order in this part asks for. All value orders may learn from it."""
+        """The next dive that an order in this part asks for. Value orders may learn from it."""
         for one in part.walk() if self._unsampled else ():
             if id(order := self._live[id(one)]) in self._unsampled:
                 if order.wants_probe():
-                    values = [other for other in self.orders if isinstance(other, ValueOrder)]
+                    values = [other for other in self._near() if isinstance(other, ValueOrder)]
                     return self._arm(order, RandomValue(self.state), [order, *values])
                 self._unsampled.remove(id(order))
         return None
@@ -141,9 +144,8 @@ class Portfolio:
         assert value is not None
         variables, values = self._live[id(leaf)], self._live[id(self._descend(value)[0])]
         if self.root.kind == "policy":
-            at = self._choices[0][1]
-            self.plays[self.root.arms[at].text] += 1
-            self._sharer = at if self._share else 0
+            self.plays[self.root.arms[self._choices[0][1]].text] += 1
+        self._sharer = next((at for policy, at in self._choices if policy is self._share), 0)
         key = id(variables), id(values), clauses, self._sharer
         if key not in self._arms:
             owners = [variables, values]
@@ -207,10 +209,12 @@ class Portfolio:
         owners: list[Heuristic],
         clauses: bool = False,
     ) -> Arm:
-        learners = self.orders if self.shared else owners
-        if self.shared and self._share:
-            mine = replace(self.root, arms=(self.root.arms[self._sharer],))
-            _, *parts = mine.walk()
-            heard = {*map(id, owners), *(id(self._live[id(part)]) for part in parts)}
-            learners = [order for order in self.orders if id(order) in heard]
-        return Arm(variables, values, owners, learners, clauses)
+        return Arm(variables, values, owners, self._near() if self.shared else owners, clauses)
+
+    def _near(self) -> list[Heuristic]:
+        """The orders that the current arm is not kept apart from."""
+        if self._share is None:
+            return self.orders
+        parts = [self._top.arms[self._sharer], self._top.value, self.root.value]
+        near = {id(self._live[id(one)]) for part in parts if part for one in part.walk()}
+        return [order for order in self.orders if id(order) in near]

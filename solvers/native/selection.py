@@ -35,7 +35,7 @@ from solvers.trained.selectors import REGION
 
 
 class Turns(Policy):
-    """Plays (arm, nodes) in order. Once they are `over`, the last arm goes on."""
+    """Plays (arm, nodes) in order, until they are `over`. With none, the first arm has no end."""
 
     def __init__(self, state: State, arms: int, turns: Iterable[tuple[int, float]]) -> None:
         super().__init__(arms, Random(0))
@@ -48,7 +48,7 @@ class Turns(Policy):
         return self.coming is None and self.state.nodes >= self.until
 
     def choose(self) -> int:
-        if self.state.nodes >= self.until:
+        if self.state.nodes >= self.until and (self.coming or not self.until):
             self.arm, nodes = self.coming or (self.arm, inf)
             self.until, self.coming = _after(self.state, nodes), next(self.turns, None)
         return self.arm
@@ -60,10 +60,9 @@ class Bandit(Share):
 
     SLOWER = 1.5  # is a unit of work in a round that learns
 
-    def __init__(self, state: State, hedge: Hedge, restarts: bool) -> None:
+    def __init__(self, hedge: Hedge) -> None:
         super().__init__(len(hedge.arms), Random(0), 0.5, 2.0)
-        self.state, self.hedge, self.restarts = state, hedge, restarts
-        self.turns = self._turns()
+        self.hedge = hedge
 
     def weight(self, arm: int) -> float:
         """Rewards compare only the arms that learn no clauses, whose trees are alike."""
@@ -76,9 +75,17 @@ class Bandit(Share):
             weight *= self.totals[arm] / self.plays[arm] / usual
         return share * min(self.most, max(self.least, weight))
 
+
+class Cycles(Bandit):
+    """Follows a hedge in a search with no restarts of its own, by turns of so many nodes."""
+
+    SLOWER = 1.0
+
+    def __init__(self, state: State, hedge: Hedge) -> None:
+        super().__init__(hedge)
+        self.state, self.turns = state, self._turns()
+
     def choose(self) -> int:
-        if self.restarts:
-            return super().choose()
         arm, nodes = next(self.turns)
         self.until = _after(self.state, nodes)
         return arm
@@ -144,8 +151,8 @@ def chooser(
     assert part.trained is not None
     if not isinstance(model := part.trained.model, Auto | Hedged):
         return Hyper(state, regions(model, len(arms)), arms, options.trace)
-    if "hedge" in part.parameters:
-        return Bandit(state, part.parameters["hedge"], options.restarts != "none")
+    if hedge := part.parameters.get("hedge"):
+        return Cycles(state, hedge) if options.restarts == "none" else Bandit(hedge)
     return Turns(state, len(arms), part.parameters["turns"])
 
 

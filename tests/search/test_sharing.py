@@ -5,12 +5,13 @@ from random import Random
 
 import pytest
 
-from solvers.configuration import configure
+from solvers.configuration import configure, configure_trained
 from solvers.model.expressions import Var
 from solvers.model.problem import Objective
 from solvers.native import solve
 from solvers.outcome import Budget
 from solvers.policies import Round, Share
+from solvers.trained import Hedged, LinearCosts, Trained
 from tests.classic.reference import Instance
 
 
@@ -66,3 +67,13 @@ def test_an_arm_has_its_own_saved_values_and_weights(first):
 
     assert rounds("share", "min") == rounds("share", "max")
     assert rounds("rotate", "min") != rounds("rotate", "max")
+
+
+def test_share_searches_the_same_when_a_trained_file_picks_it():
+    text, problem = "share(activity+phase,chs)", Instance.random(0, 60, 10, 600, 0.25).problem()
+    trained = Trained("auto", ["dom", text], Hedged([], LinearCosts.constant(1, 2)), "luby")
+    alone, picked = (
+        solve(problem, configuration, budget=Budget(nodes=1500), timeline=True).timeline
+        for configuration in (configure(text, "luby"), configure_trained(trained))
+    )
+    assert [row["checks"] for row in alone] == [row["checks"] for row in picked]
