@@ -11,8 +11,7 @@ from harness.training.methods import method_named
 from harness.training.methods.evolution import Individual, cross, mutate
 from harness.training.methods.mlp import significant
 from harness.training.result.figures import decisions
-from harness.training.selection.guard import fallbacks
-from harness.training.selection.hedges import proposals
+from harness.training.selection.hedges import presolving
 from harness.training.selection.learners import LEARNERS
 from harness.training.selection.simulation import Simulation, replayed
 from harness.training.task.split import folds
@@ -142,18 +141,16 @@ def test_auto_hedges_where_winners_are_mixed_and_on_strange_instances(invented):
     model = fit("auto", invented(places, checks, profile="luby"), folds=2).model
     sure, unsure, strange = (model.pick(place_of(model, x, 0.5)) for x in (0.1, 0.8, -9))
     assert sure == 0 and min(unsure, strange) >= 2
-    assert model.hedges[strange - 2].shares == (0.6667, 0.3333)
+    assert model.hedges[strange - 2].shares == (0.8, 0.2)
 
 
-@pytest.mark.parametrize(("families", "lead"), [(4, 0.6667), (12, 0.8)])
-def test_only_many_families_speak_for_a_narrow_hedge_on_strange_ground(invented, families, lead):
-    checks = np.where(np.arange(48)[:, None] == 0, [10**6, 10**5], [10**5, 10**6])
-    task = invented(regions(48)[0], checks, profile="luby", families=families)
-    replay = Simulation(task)
-    wide, narrow = proposals(replay, 2)
-    replay = replay.with_hedges([*wide, *narrow])
-    safest = replay.hedges[fallbacks(replay, len(wide))[0] - 2]
-    assert (safest.arms[0], safest.shares[0]) == (0, lead)
+@pytest.mark.parametrize(("lucky", "arms"), [([0, 12], []), ([0, 1], [1])])
+def test_a_presolving_turn_must_help_more_than_one_of_many_families(invented, lucky, arms):
+    checks = np.tile([10**5, 10**6], (48, 1))
+    checks[lucky] = [10**6, 100]
+    replay = Simulation(invented(np.zeros((48, 2)), checks, families=12))
+    turns = presolving(replay, replay.outcome((), np.zeros(48, int)), 1, 10**4, insure=False)
+    assert [turn.arm for turn in turns] == arms
 
 
 def test_with_no_hedges_a_strange_instance_gets_the_single_best(invented):

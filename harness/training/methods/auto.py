@@ -13,7 +13,7 @@ from harness.analysis.significance import ALPHA, best_of_p
 from harness.training.methods.base import Chance, Count, Fit, Method
 from harness.training.progress import tracked
 from harness.training.selection.estimates import Totals
-from harness.training.selection.guard import fallbacks, known
+from harness.training.selection.guard import known
 from harness.training.selection.hedges import ONE_HEDGE, presolving, proposals
 from harness.training.selection.learners import LEARNERS, Learner
 from harness.training.selection.simulation import Simulation, always
@@ -54,9 +54,9 @@ class AutoMethod(Method):
             return Fit(Hedged([], LinearCosts.constant(single, len(names))), remarks=[why])
         replay, divisible = Simulation(task), not task.price.of_quality
         leads = (RUN_LEADS if task.lab else ESTIMATED_LEADS) if self.hedges is None else self.hedges
-        wide, narrow = proposals(replay, leads * divisible)
-        replay = replay.with_hedges(list(dict.fromkeys([*wide, *narrow])))
-        cautious = fallbacks(replay, len(wide))
+        safe, narrow = proposals(replay, leads * divisible)
+        replay = replay.with_hedges(list(dict.fromkeys([*safe, *narrow])))
+        cautious = list(range(len(names), len(names) + len(safe)))
         found, outcome = self._learnt(replay, cautious or [single], gap, random, curve)
         model = found.model
         assert isinstance(model, Hedged)
@@ -67,8 +67,8 @@ class AutoMethod(Method):
             unit = "s" if task.choices.scenario else "nodes"
             words = (f"{names[turn.arm]} for {turn.length:,g} {unit}" for turn in turns)
             remarks.append(f"It presolves with {', then '.join(words)}.")
-        if wide:
-            safest = replay.hedges[cautious[0] - len(names)]
+        if safe:
+            safest = safe[0]
             controls = {ONE_HEDGE: always(safest, len(names))}
             if model.known:
                 remarks.append(f"On a strange instance it hedges: {safest.words(names)}.")

@@ -5,7 +5,6 @@ import numpy as np
 import pandas as pd
 
 from harness.analysis.grid import Flags, Floats
-from harness.analysis.resampling import ENOUGH_FAMILIES
 from harness.training.selection.simulation import Simulation
 from solvers.trained import Known
 
@@ -24,13 +23,3 @@ def known(replay: Simulation, values: Floats, seen: Flags, otherwise: int) -> Kn
     lows, highs = boxes.min().to_numpy(), boxes.max().to_numpy()
     margin = MARGIN * (highs - lows + values[rows].std(axis=0)) + 1e-3
     return Known((lows - margin).round(4).tolist(), (highs + margin).round(4).tolist(), otherwise)
-
-
-def fallbacks(replay: Simulation, wide: int) -> list[int]:
-    """The picks for a strange instance, by their cost on the average family. A few families say
-    little about the next, so only many can speak for a hedge after the first `wide` ones."""
-    task, first = replay.task, len(replay.task.choices.names)
-    families = np.array([one.facts.family for one in task.instances])
-    means = pd.DataFrame(replay.costs).groupby(families).mean().mean().to_numpy()
-    count = len(replay.hedges) if len(set(families)) >= ENOUGH_FAMILIES else wide
-    return sorted(range(first, first + count), key=means.__getitem__)

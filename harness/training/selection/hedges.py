@@ -5,9 +5,12 @@ from itertools import product
 
 import numpy as np
 
+from harness.analysis.grid import Floats
+from harness.analysis.resampling import ENOUGH_FAMILIES
 from harness.analysis.teams import complementary
 from harness.training.selection.estimates import Totals
 from harness.training.selection.simulation import Simulation
+from harness.training.task.task import Task
 from solvers.trained import Hedge, Turn
 
 ONE_HEDGE = "one hedge"
@@ -21,15 +24,21 @@ PREMIUM, SCENARIO_PREMIUM = 0.05, 0.005  # the share that such a turn may cost
 
 
 def proposals(replay: Simulation, leads: int) -> tuple[list[Hedge], list[Hedge]]:
-    """The wide ones are one team, led by each member with twice the share of another. The narrow
-    ones each back one of `leads` choices, and insure it with those that suit it best."""
+    """Those for strange instances, the broad one first, and then the narrow ones.
+
+    The broad one backs the single best with as many partners as fit: which partner suits the
+    training instances best is decided by a family or two, and says little about the next.
+    The wide ones are one team, led by each member with twice the share of another. The narrow
+    ones each back one of `leads` choices, and insure it with those that suit it best.
+    """
     costs = replay.costs
     useful = complementary(costs, max(PARTNERS, leads))
     if len(useful) < 2 or not leads:
         return [], []
     team = _grown(replay, useful[0], useful[:PARTNERS], None).arms
     wide = [_hedge(replay, [lead, *(arm for arm in team if arm != lead)], None) for lead in team]
-    return wide, [_grown(replay, lead, useful[:PARTNERS], NARROW) for lead in useful[:leads]]
+    safe = [_hedge(replay, useful[:MOST_ARMS], NARROW), *wide]
+    return safe, [_grown(replay, lead, useful[:PARTNERS], NARROW) for lead in useful[:leads]]
 
 
 def _grown(replay: Simulation, lead: int, partners: Sequence[int], share: float | None) -> Hedge:
@@ -67,17 +76,29 @@ def presolving(
         insured = complementary(task.costs, count)
     turns: list[Turn] = []
 
+    def costs(*more: Turn) -> Floats:
+        return np.asarray(replay.presolved([*turns, *more], then)["cost"].mean(axis=1))
+
     def cost(*more: Turn) -> float:
-        return float(replay.presolved([*turns, *more], then)["cost"].mean())
+        return float(costs(*more).mean())
 
     for arm in insured if insure else ():
-        costs = {turn: cost(turn) for turn in (Turn(arm, length) for length in lengths)}
-        most = min(cost(), *costs.values()) + premium * gap
-        turns += [turn for turn in costs if costs[turn] <= most][-1:]
+        tried = {turn: cost(turn) for turn in (Turn(arm, length) for length in lengths)}
+        most = min(cost(), *tried.values()) + premium * gap
+        turns += [turn for turn in tried if tried[turn] <= most][-1:]
     for _ in range(count):
         arms = [at for at in task.ranking if all(at != one.arm for one in turns)]
         best = min((Turn(*one) for one in product(arms, lengths)), key=cost, default=None)
-        if best is None or cost(best) >= cost() - GAIN * gap:
+        if best is None or _gain(task, costs() - costs(best)) <= GAIN * gap:
             break
         turns.append(best)
     return turns
+
+
+def _gain(task: Task, saved: Floats) -> float:
+    """The mean of what each instance saves. Among many families, the one that saves most is left
+    out: some turn always suits one of them."""
+    families = np.unique([one.facts.family for one in task.instances], return_inverse=True)[1]
+    totals = np.bincount(families, saved)
+    luck = max(totals.max(), 0) if len(totals) >= ENOUGH_FAMILIES else 0
+    return float(totals.sum() - luck) / len(saved)
