@@ -104,7 +104,7 @@ class VariableOrder(Heuristic):
                 ranking.put(place, _ranked(self.score(x)) if x.size > 1 else ABSENT)
 
     def wants_probe(self) -> bool:
-        """Asked at the root before the first round, until it says no. Each yes brings one dive with
+        """Asked at the root before it first leads, until it says no. Each yes brings one dive with
         random values, down to a failure or a solution, during which `state.sampling` is true."""
         return False
 

@@ -11,11 +11,15 @@ import pytest
 from msgspec.structs import replace
 
 from instances import make_demo as made
+from solvers.classic.posting.structure import Structure
 from solvers.configuration import configure, configure_trained
+from solvers.engine.meter import Meter
+from solvers.engine.state import State
 from solvers.errors import InputError
 from solvers.model.expressions import Var
 from solvers.model.problem import Objective
 from solvers.native import instance_features, root_features, solve
+from solvers.native.description import describe
 from solvers.outcome import Budget, Status
 from solvers.policies import Share
 from solvers.trained import (
@@ -250,6 +254,13 @@ def test_the_dives_for_features_leave_the_search_as_it_would_be():
         trained = Trained("auto", ["dom+phase", "chs"], Hedged(INSTANCE_FEATURES, learner), "plain")
         after = solve(problem, configure_trained(trained))
         assert after.nodes == solve(problem, configure("dom+phase", "plain")).nodes
+
+
+def test_a_failed_dive_does_not_count_as_the_failure_that_ends_lazy_filtering():
+    network = Structure(problem := pigeons(4), Meter(lambda: None)).network("gac")
+    assert network.start()
+    found = describe(problem, State(network, network.variables, 0, False), ["dive_culprits"])
+    assert found["dive_culprits"] > 0 and network.queue.culprit == -1
 
 
 def test_a_hedge_shares_the_search_by_its_shares(monkeypatch):
