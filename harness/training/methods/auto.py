@@ -68,10 +68,10 @@ class AutoMethod(Method):
             words = (f"{names[turn.arm]} for {turn.length:,g} {unit}" for turn in turns)
             remarks.append(f"It presolves with {', then '.join(words)}.")
         if safe:
-            safest = safe[0]
-            controls = {ONE_HEDGE: always(safest, len(names))}
+            cheapest = safe[int(replay.costs[:, cautious].mean(axis=0).argmin())]
+            controls = {ONE_HEDGE: always(cheapest, len(names))}
             if model.known:
-                remarks.append(f"On a strange instance it hedges: {safest.words(names)}.")
+                remarks.append(f"On a strange instance it hedges: {safe[0].words(names)}.")
         model = structs.replace(model, presolve=turns)
         return replace(found, model=model, remarks=remarks, controls=controls)
 
