@@ -158,7 +158,7 @@ def test_the_study_runs_on_the_engine_and_resumes(tmp_path, monkeypatch):
         stored.append(
             [len(load(out / part, stale=True).runs) for part in ("screening", "", "arms")]
         )
-    assert stored[0] == stored[1] == [11, 49, 22]
+    assert stored[0] == stored[1] == [11, 49, 23]  # arms: 6 alone, 15 pairs, 2 recommended
     assert Report(out).table("scores")["unsat"].tolist() == [1] * 50
     unflushed = load(out).entrants["uniform(cacd,chs) unflushed"]
     assert unflushed.definition["options"]["flush"] == 0
