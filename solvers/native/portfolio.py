@@ -107,8 +107,9 @@ class Portfolio:
 
     def probes(self, work: Callable[[], int]) -> Iterator[Arm]:
         """At the root, before each round: an arm for each dive that is due. An order dives within
-        its presolving turn or its share of the work, so that costly sampling cannot keep the
-        others waiting. Under other policies, all dive before the first round."""
+        its presolving turn or its share of the work, or just before its first turn in a hedge, so
+        that costly sampling cannot keep the others waiting. Under other policies, all dive before
+        the first round."""
         while self._presolving:
             if (turns := self._live[id(self.root)]).over:
                 self._begin(False)
@@ -117,7 +118,9 @@ class Portfolio:
             else:
                 return
         if (share := self._share) is None:
-            while arm := self._probe(self.root):
+            top = self._live[id(self._top)]
+            hedged = self._top.trained and isinstance(top, Share)
+            while arm := self._probe(self._top.arms[top.behind()] if hedged else self.root):
                 yield arm
             return
         while self._unsampled:

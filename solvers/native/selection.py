@@ -84,9 +84,14 @@ class Cycles(Bandit):
     def __init__(self, state: State, hedge: Hedge) -> None:
         super().__init__(hedge)
         self.state, self.turns = state, self._turns()
+        self.coming: tuple[int, float] | None = None
+
+    def behind(self) -> int:
+        self.coming = self.coming or next(self.turns)
+        return self.coming[0]
 
     def choose(self) -> int:
-        arm, nodes = next(self.turns)
+        (arm, nodes), self.coming = self.coming or next(self.turns), None
         self.until = _after(self.state, nodes)
         return arm
 

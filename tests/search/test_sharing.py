@@ -11,7 +11,7 @@ from solvers.model.problem import Objective
 from solvers.native import solve
 from solvers.outcome import Budget
 from solvers.policies import Round, Share
-from solvers.trained import Hedged, LinearCosts, Trained
+from solvers.trained import Hedge, Hedged, LinearCosts, Trained
 from tests.classic.reference import Instance
 
 
@@ -39,6 +39,14 @@ def test_sampling_does_not_keep_the_other_arms_waiting():
         for policy in ("uniform", "share")
     )
     assert not uniform.plays and set(shared.plays) == {"dom"} and shared.plays["dom"] > 3
+
+
+def test_the_lead_of_a_hedge_opens_before_a_partner_dives():
+    problem = Instance.random(0, 14, 5, 70, 0.28).problem()
+    model = Hedged([], LinearCosts.constant(2, 3), [Hedge([0, 1], [0.8, 0.2], 900, 2, 0, 333)])
+    hedged = configure_trained(Trained("auto", ["dom", "activity"], model, "plain"))
+    outcome, alone = (solve(problem, one) for one in (hedged, configure("dom", "plain")))
+    assert outcome.checks == alone.checks and 0 < outcome.nodes == alone.nodes < 333
 
 
 @pytest.mark.parametrize("profile", ["luby", "tuned"])

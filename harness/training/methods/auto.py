@@ -71,7 +71,8 @@ class AutoMethod(Method):
             cheapest = safe[int(replay.costs[:, cautious].mean(axis=0).argmin())]
             controls = {ONE_HEDGE: always(cheapest, len(names))}
             if model.known:
-                remarks.append(f"On a strange instance it hedges: {safe[0].words(names)}.")
+                rivals = ", or with a wide hedge predicted to cost less" if model.rivals else ""
+                remarks.append(f"On a strange instance it hedges: {safe[0].words(names)}{rivals}.")
         model = structs.replace(model, presolve=turns)
         return replace(found, model=model, remarks=remarks, controls=controls)
 
