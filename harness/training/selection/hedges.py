@@ -79,26 +79,29 @@ def presolving(
     def costs(*more: Turn) -> Floats:
         return np.asarray(replay.presolved([*turns, *more], then)["cost"].mean(axis=1))
 
-    def cost(*more: Turn) -> float:
-        return float(costs(*more).mean())
+    def gains(arms: Sequence[int]) -> dict[Turn, float]:
+        before, tried = costs(), (Turn(*one) for one in product(arms, lengths))
+        return {turn: _gain(task, before - costs(turn)) for turn in tried}
 
     for arm in insured if insure else ():
-        tried = {turn: cost(turn) for turn in (Turn(arm, length) for length in lengths)}
-        most = min(cost(), *tried.values()) + premium * gap
-        turns += [turn for turn in tried if tried[turn] <= most][-1:]
+        tried = gains([arm])
+        least = max(0, *tried.values()) - premium * gap
+        turns += [turn for turn in tried if tried[turn] >= least][-1:]
     for _ in range(count):
-        arms = [at for at in task.ranking if all(at != one.arm for one in turns)]
-        best = min((Turn(*one) for one in product(arms, lengths)), key=cost, default=None)
-        if best is None or _gain(task, costs() - costs(best)) <= GAIN * gap:
+        tried = gains([at for at in task.ranking if all(at != one.arm for one in turns)])
+        if max(tried.values(), default=0) <= GAIN * gap:
             break
-        turns.append(best)
+        turns.append(max(tried, key=tried.__getitem__))
     return turns
 
 
 def _gain(task: Task, saved: Floats) -> float:
     """The mean of what each instance saves. Among many families, the one that saves most is left
-    out: some turn always suits one of them."""
+    out: some turn always suits one of them. What the others save counts half, since the best of
+    many turns was also lucky, whereas the time that it wastes is certain."""
     families = np.unique([one.facts.family for one in task.instances], return_inverse=True)[1]
     totals = np.bincount(families, saved)
-    luck = max(totals.max(), 0) if len(totals) >= ENOUGH_FAMILIES else 0
-    return float(totals.sum() - luck) / len(saved)
+    if len(totals) >= ENOUGH_FAMILIES:
+        totals[totals.argmax()] = min(totals.max(), 0)
+        totals = np.minimum(totals, totals / 2)
+    return float(totals.sum()) / len(saved)
