@@ -153,10 +153,10 @@ def test_a_presolving_turn_must_help_more_than_one_of_many_families(invented, lu
     assert [turn.arm for turn in turns] == arms
 
 
-@pytest.mark.parametrize(("saved", "turns"), [(130_000, []), (250_000, [Turn(1, 4096)])])
+@pytest.mark.parametrize(("saved", "turns"), [(160_000, []), (300_000, [Turn(1, 512)])])
 def test_a_presolving_turn_must_save_twice_what_it_wastes(invented, saved, turns):
     checks = np.tile([10**5, 10**6], (48, 1))
-    checks[:3] = [saved + 4096, 4096]  # two of them count, against 45 turns that are wasted
+    checks[:3] = [saved + 5120, 5120]  # two of them count, against 45 turns that are wasted
     replay = Simulation(invented(np.zeros((48, 2)), checks, families=12))
     assert presolving(replay, replay.outcome((), np.zeros(48, int)), 1, 10**4, False) == turns
 
