@@ -10,7 +10,7 @@ early is luck, which BEST has and no feature predicts. The families in NEW are m
 With `--results`, the single heuristics of that folder are the choices, and their runs are not
 repeated. Each fold's model is really run on the families that it did not see. `--work` resumes.
 
-Seeds 0 to 6 served to develop `auto`. The default, 7, took no part in any choice.
+Seeds 0 to 8 served to develop `auto`. The default, 9, took no part in any choice.
 """
 
 import argparse
@@ -164,7 +164,7 @@ def stored(folder: Path, work: Path, seed: int) -> list[Row]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--count", type=int, default=COUNT, help="instances of each size")
-    parser.add_argument("--seed", type=int, default=7)
+    parser.add_argument("--seed", type=int, default=9)
     parser.add_argument("--profile", default=PROFILE, help="luby gives every choice restarts")
     parser.add_argument("--results", type=Path, help="a results folder with runs of the choices")
     parser.add_argument("--work", type=Path, help="keeps runs and features for the next time")
