@@ -5,12 +5,11 @@ from itertools import product
 
 import numpy as np
 
-from harness.analysis.grid import Floats
+from harness.analysis.grid import Floats, Ints
 from harness.analysis.resampling import ENOUGH_FAMILIES
 from harness.analysis.teams import complementary
 from harness.training.selection.estimates import Totals
 from harness.training.selection.simulation import Simulation
-from harness.training.task.task import Task
 from solvers.trained import Hedge, Turn
 
 ONE_HEDGE = "one hedge"
@@ -74,6 +73,7 @@ def presolving(
     if task.choices.scenario:
         lengths, premium = [x * task.price.ceiling for x in OF_CUTOFF], SCENARIO_PREMIUM
         insured = complementary(task.costs, count)
+    families = np.unique([one.facts.family for one in task.instances], return_inverse=True)[1]
     turns: list[Turn] = []
 
     def costs(*more: Turn) -> Floats:
@@ -81,7 +81,7 @@ def presolving(
 
     def gains(arms: Sequence[int]) -> dict[Turn, float]:
         before, tried = costs(), (Turn(*one) for one in product(arms, lengths))
-        return {turn: _gain(task, before - costs(turn)) for turn in tried}
+        return {turn: _gain(families, before - costs(turn)) for turn in tried}
 
     for arm in insured if insure else ():
         tried = gains([arm])
@@ -95,11 +95,10 @@ def presolving(
     return turns
 
 
-def _gain(task: Task, saved: Floats) -> float:
+def _gain(families: Ints, saved: Floats) -> float:
     """The mean of what each instance saves. Among many families, the one that saves most is left
     out: some turn always suits one of them. What the others save counts half, since the best of
     many turns was also lucky, whereas the time that it wastes is certain."""
-    families = np.unique([one.facts.family for one in task.instances], return_inverse=True)[1]
     totals = np.bincount(families, saved)
     if len(totals) >= ENOUGH_FAMILIES:
         totals[totals.argmax()] = min(totals.max(), 0)
