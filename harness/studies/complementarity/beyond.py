@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from harness.analysis import teams
-from harness.analysis.resampling import Units
+from harness.analysis.resampling import Units, generator
 from harness.document.parts import counted
 from harness.experiment import EntrantTable
 from harness.report.advice import predictors_table
@@ -35,7 +35,7 @@ def kept_weights(stages: Stages) -> Findings:
 
 def other_arms(stages: Stages, screened: str) -> Findings:
     mixes = uniform(ARMS)
-    report, held_out = recommended(stages, dict(mixes.items()))
+    report, held_out = recommended(stages, dict(mixes.items()), generator())
     grid, title = report.grid, "With arms that differ in value order and learning"
     found = tested("arms", title, grid, ARMS, mixes)
     comparison = teams.compared(grid, dict(mixes.items()))

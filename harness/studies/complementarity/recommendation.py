@@ -8,7 +8,7 @@ import pandas as pd
 
 from harness.analysis import teams
 from harness.analysis.grid import Grid, Ints
-from harness.analysis.resampling import Units, generator
+from harness.analysis.resampling import Units
 from harness.analysis.significance import ALPHA, holm, paired_p
 from harness.document.parts import ResultColumn, ResultTable, number
 from harness.report import Report
@@ -22,10 +22,13 @@ FOLDS, SIZES = 5, (2, 3)
 Mixes = Mapping[teams.Team, str | None]
 
 
-def recommended(stages: Stages, mixes: Mixes) -> tuple[Report, Findings]:
-    """Predictors are judged on `mixes`: each pair's entrant, or None for an estimate."""
+def recommended(
+    stages: Stages, mixes: Mixes, random: np.random.Generator
+) -> tuple[Report, Findings]:
+    """Predictors are judged on `mixes`: each pair's entrant, or None for an estimate.
+    `random` deals the folds."""
     grid = stages.run(*filter(None, mixes.values())).grid
-    fold = _folds(grid)
+    fold = _folds(grid, random)
     others = [grid.of_instances(fold != at) if fold.any() else grid for at in np.unique(fold)]
     picks = {size: [_recommended(seen, mixes, size) for seen in others] for size in SIZES}
     report = stages.run(*(name for names in picks.values() for name in names))
@@ -39,11 +42,11 @@ def _has_families(grid: Grid) -> bool:
     return len(set(grid.families)) > 1
 
 
-def _folds(grid: Grid) -> Ints:
+def _folds(grid: Grid, random: np.random.Generator) -> Ints:
     """Whole families, unless there is only one."""
     keys = grid.families if _has_families(grid) else grid.instances
     distinct, places = np.unique(keys, return_inverse=True)
-    return np.asarray(generator().permutation(len(distinct))[places] % FOLDS)
+    return np.asarray(random.permutation(len(distinct))[places] % FOLDS)
 
 
 def _recommended(seen: Grid, mixes: Mixes, size: int) -> str:
