@@ -32,6 +32,8 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--deals", type=int, default=1, help="of the families into folds")
     arguments = parser.parse_args()
+    if arguments.deals < 1:
+        parser.error("--deals: expected 1 or more")
     experiment = standalone(arguments.suite, arguments.time_limit, arguments.seeds)
     experiment = experiment.model_copy(update={"entrants": list(ARMS)})
     arms = kept(screen(experiment, ARMS, arguments.out / "screening", None), ARMS, experiment)
@@ -40,7 +42,7 @@ def main() -> None:
     for deal in range(arguments.deals):
         _, found = recommended(stages, dict.fromkeys(combinations(ARMS, 2)), random)
         (table,) = found.tables.values()
-        # PAR2 counts the instances that any mix so far solved, so only savings compare by deal.
+        # PAR2 counts what any mix so far solved, so only savings are comparable across deals.
         par2 = table.frame["par2"]
         frames.append(table.frame.assign(deal=deal + 1, saved=par2.iloc[0] - par2))
     deals = pd.concat(frames)
